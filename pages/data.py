@@ -6,8 +6,8 @@ from zoneinfo import available_timezones
 
 import streamlit as st
 
-from pages.ui import state
-from themeatlas.base.settings import DATE_ORDERS, Source
+from pages.ui import language, locating, projects, state
+from themeatlas.base.source import DATE_ORDERS, Source
 from themeatlas.figures import tables
 from themeatlas.ingest.importer import preview
 from themeatlas.workspace import launch
@@ -59,6 +59,9 @@ with opening:
         state.say("The sample is an invented hurricane week. No post in it is real.", "notice")
     else:
         st.button("Back to the sample", on_click=desk.open, args=(Source(launch.SAMPLE),))
+
+with opening:
+    projects.panel(desk)
 
 if corpus := desk.corpus:
     with outcome:
@@ -117,12 +120,7 @@ with st.grid(6, min_column_width=150):
         index=None,
         placeholder="Automatic",
     )
-state.control(
-    st.text_input,
-    "Your own stop words",
-    ", ".join(desk.settings.stop_words),
-    lambda typed: desk.refit(stop_words=typed),
-    placeholder="Words to leave out of topics, between commas",
-)
+language.panel(desk)
+locating.panel(desk)
 st.subheader("The top of the file")
 st.dataframe(top, hide_index=True)

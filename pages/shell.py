@@ -24,6 +24,8 @@ page = st.navigation(
         st.Page("topics.py", title="Topics"),
         st.Page("snapshots.py", title="Snapshots"),
         st.Page("life_cycles.py", title="Life cycles"),
+        st.Page("rumors.py", title="Rumors"),
+        st.Page("posts.py", title="Posts"),
         st.Page("grid_lab.py", title="Grid lab"),
     ],
     position="top",

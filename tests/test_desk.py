@@ -8,7 +8,8 @@ import pytest
 from builders import csv_of
 
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.settings import Filter, Settings, Source
+from themeatlas.base.settings import Filter, Settings
+from themeatlas.base.source import Source
 from themeatlas.pipeline.edits import Edit, Wording
 from themeatlas.workspace import desk as desks
 from themeatlas.workspace import launch, store

@@ -12,7 +12,8 @@ from streamlit.testing.v1 import AppTest
 
 from themeatlas.base.errors import AtlasError, Cancelled
 from themeatlas.base.progress import silent
-from themeatlas.base.settings import MODELS, Settings, Source
+from themeatlas.base.settings import MODELS, Settings
+from themeatlas.base.source import Source
 from themeatlas.figures import lab_charts
 from themeatlas.lab import experiments, simulation
 from themeatlas.lab.experiments import PRESETS, Experiment, by_grid, footprint, pooled, unpooled

@@ -9,7 +9,7 @@ import pytest
 from builders import csv_of
 from streamlit.testing.v1 import AppTest
 
-from themeatlas.base.settings import Source
+from themeatlas.base.source import Source
 from themeatlas.figures.charts import Spot
 from themeatlas.pipeline.edits import Edit, Wording
 from themeatlas.workspace import launch

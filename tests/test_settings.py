@@ -5,7 +5,8 @@ from datetime import timedelta
 import pytest
 
 from themeatlas import AtlasError
-from themeatlas.base.settings import Filter, Settings, Source, parse_period, parse_places
+from themeatlas.base.settings import Filter, Settings, parse_period, parse_places
+from themeatlas.base.source import Source
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from builders import random_rows
 
 from themeatlas import AtlasError
 from themeatlas.base import cache
+from themeatlas.base.settings import Cleaning
 from themeatlas.text import matrix
 from themeatlas.text.hashtags import rarest_hashtags
 from themeatlas.text.tokens import tokenize
@@ -23,7 +24,7 @@ def rows_of(tmp_path):
     def rows_of(*partitions, posts=None, stop_words=()):
         tokens = [partial(tokenize, pa.array(texts)) for texts in partitions]
         posts = np.arange(sum(map(len, partitions))) if posts is None else posts
-        matrix.write_post_words(tokens, posts.astype(np.int32), stop_words, tmp_path)
+        matrix.write_post_words(tokens, posts.astype(np.int32), Cleaning(stop_words), tmp_path)
         text = cache.load(matrix.PostWords, tmp_path)
         words = text.vocabulary.take(text.words).to_pylist()
         holders = list(zip(text.vocabulary.to_pylist(), text.posts_with, strict=True))

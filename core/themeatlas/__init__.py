@@ -6,7 +6,8 @@ from typing import Any
 
 from themeatlas.base.errors import AtlasError, Cancelled
 from themeatlas.base.progress import Progress, silent
-from themeatlas.base.settings import Area, Filter, Settings, Source
+from themeatlas.base.settings import Area, Filter, Settings
+from themeatlas.base.source import Source
 from themeatlas.patterns.scan import Cluster, space_time_scan
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus, open_corpus

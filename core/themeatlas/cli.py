@@ -10,9 +10,10 @@ from typing import Annotated
 
 import typer
 
-from themeatlas.base.errors import EXPECTED, AtlasError, explained
+from themeatlas.base.errors import EXPECTED, AtlasError, choose, explained
 from themeatlas.base.progress import Progress
-from themeatlas.base.settings import HOTSPOT_TESTS, Area, Filter, Settings, Source, choose
+from themeatlas.base.settings import HOTSPOT_TESTS, Area, Filter, Settings
+from themeatlas.base.source import Source
 from themeatlas.figures import printouts
 from themeatlas.pipeline.corpus import open_corpus
 from themeatlas.pipeline.fitting import fit_corpus

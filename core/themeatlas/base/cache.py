@@ -116,5 +116,5 @@ def trim(max_bytes: int = MAX_BYTES) -> None:
 @cache
 def _code_digest() -> str:
     package = Path(__file__).parents[1]
-    files = sorted([*package.rglob("*.py"), *package.rglob("*.txt")])
+    files = sorted([*package.rglob("*.py"), *package.rglob("*.txt"), *package.rglob("*.toml")])
     return xxhash.xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files))

@@ -19,3 +19,8 @@ def explained(error: Exception) -> str:
     if isinstance(error, OSError):  # such as a full disk
         return f"The workspace cannot be used ({error}). THEMEATLAS_HOME moves it."
     return str(error)
+
+
+def choose(what: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise AtlasError(f"The {what} cannot be '{value}'. Use one of: {', '.join(choices)}.")

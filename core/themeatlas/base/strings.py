@@ -1,5 +1,8 @@
 """Arrow strings as the bytes that they are."""
 
+import re
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,3 +24,15 @@ def matching(strings: pa.Array, pattern: str) -> np.ndarray:
     confirmed = pc.match_substring_regex(strings.filter(suspect), pattern)
     suspect[suspect] = confirmed.to_numpy(zero_copy_only=False)
     return suspect
+
+
+def any_phrase(phrases: Iterable[str]) -> str:
+    """A pattern for typed phrases, in any letter case. "Rain" matches "raining" but not "train"."""
+    return "(?i)" + "|".join(map(_phrase, phrases))
+
+
+def _phrase(phrase: str) -> str:
+    """Scripts without spaces match anywhere."""
+    start = r"(?:^|[^\p{Latin}\pN])" if re.match(r"[0-9A-Za-zÀ-ɏ]", phrase) else ""
+    words = ("".join(rf"\x{{{ord(letter):x}}}" for letter in word) for word in phrase.split())
+    return start + r"\s+".join(words)

@@ -16,7 +16,7 @@ from themeatlas.base.errors import AtlasError
 from themeatlas.base.executor import parallel_map
 from themeatlas.base.partitions import OWN, Partition, write_partition
 from themeatlas.base.progress import Progress
-from themeatlas.base.settings import Source
+from themeatlas.base.source import Source
 from themeatlas.ingest.posts import own_columns, parse_posts
 from themeatlas.ingest.readers import Chunk, read_chunks
 from themeatlas.ingest.report import Problem, merge
@@ -54,7 +54,8 @@ def import_file(source: Source, progress: Progress, on_text: TextHook) -> Import
     """`on_text` sees each new partition's digest and texts while they are still in memory."""
     progress("Reading the file", 0)
     zone = source.file_timezone or source.timezone or "UTC"
-    reading = replace(source, path=Path("/"), timezone=None, file_timezone=zone)
+    unread = {"path": Path("/"), "locate": "auto", "gazetteer": None, "boundaries": None}
+    reading = replace(source, timezone=None, file_timezone=zone, **unread)  # type: ignore[arg-type]
     content = _content_digest(source.path)
     key = cache.digest(content, reading)
     folder = cache.entry(

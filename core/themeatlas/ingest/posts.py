@@ -28,7 +28,7 @@ def parse_posts(
     chunk: Chunk, roles: dict[str, str], clock: str | None, day_first: bool, zone: str
 ) -> Parsed:
     """`clock` is the column with the time of day, where the time column has only the date."""
-    flaws = _unusable(chunk, roles["text"])
+    flaws = _unusable(chunk, roles["text"], roles.get("story"))
     problems = [*chunk.problems, *_problems(flaws, chunk.rows)]
     kept = ~reduce(np.logical_or, flaws.values())
     table = chunk.table if kept.all() else chunk.table.filter(kept)
@@ -63,11 +63,11 @@ def parse_posts(
 def own_columns(columns: list[str], roles: dict[str, str]) -> tuple[str, ...]:
     """The columns that are kept as text: all but those that are only parsed."""
     parsed = {roles.get(role) for role in ("time", "lat", "lon")}
-    parsed -= {roles.get(role) for role in ("text", "place", "author")}
+    parsed -= {roles.get(role) for role in ("text", "place", "author", "story")}
     return tuple(name for name in columns if name not in parsed)
 
 
-def _unusable(chunk: Chunk, text: str) -> dict[str, np.ndarray]:
+def _unusable(chunk: Chunk, text: str, story: str | None) -> dict[str, np.ndarray]:
     """For each reason to leave a row out, the rows that it is the first reason for."""
     table = chunk.table
     no_text = _blank(table[text]) & ~chunk.overlong
@@ -77,7 +77,7 @@ def _unusable(chunk: Chunk, text: str) -> dict[str, np.ndarray]:
             blank = _blank(table[name])
             empty = empty & blank
             header = header & (blank | pc.equal(table[name], name).to_numpy())
-    no_text = no_text & ~empty
+    no_text = no_text & ~empty & (_blank(table[story]) if story else True)
     return {"empty": empty, "header": header, "overlong": chunk.overlong, "no_text": no_text}
 
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.partitions import NO_TIME
-from themeatlas.base.settings import ROLES, Source
+from themeatlas.base.source import ROLES, Source
 from themeatlas.ingest.coordinates import parse_degrees, parse_pairs
 from themeatlas.ingest.times import CLOCK_ALONE, parse_times, with_clock
 
@@ -47,6 +47,7 @@ def find_roles(table: pa.Table, source: Source) -> dict[str, str]:
     """Each role that a column fills: the one that the user named, or else the likeliest."""
     given = {role: getattr(source, role) for role in ROLES if getattr(source, role) is not None}
     roles = {role: column_named(name, table.column_names) for role, name in given.items() if name}
+    story = {"story": column_named(source.story, table.column_names)} if source.story else {}
     samples = {name: _sample(table[name]) for name in table.column_names}
 
     def guess(*wanted: str) -> None:
@@ -68,7 +69,7 @@ def find_roles(table: pa.Table, source: Source) -> dict[str, str]:
         if given.get("lat") or given.get("lon"):
             raise AtlasError("Coordinates need two columns. Name both (--lat and --lon).")
         roles.pop("lat", None), roles.pop("lon", None)
-    return {role: roles[role] for role in ROLES if role in roles}
+    return {role: roles[role] for role in ROLES if role in roles} | story
 
 
 def find_clock(table: pa.Table, roles: dict[str, str]) -> str | None:

@@ -132,7 +132,7 @@ class _Trials:
         """`candidates` run from the coarsest to the finest."""
 
         def compute() -> Reason:
-            text, voice = self.scope.words(self.asked.stop_words), self.scope.voice
+            text, voice = self.scope.words(self.asked.cleaning), self.scope.voice
             tried: dict[str, HeldOut] = {
                 each: held_out(text, voice, self._sample, cells(each)) for each in candidates
             }
@@ -143,7 +143,7 @@ class _Trials:
             confirmed = frozenset[int]().union(*(found.confirmed for found in tried.values()))
             return Reason(setting, chosen, gains if best > _NOTHING else {}, len(confirmed))
 
-        key = cache.digest(self.scope.key, setting, self.asked.stop_words, self.asked.seed)
+        key = cache.digest(self.scope.key, setting, self.asked.cleaning, self.asked.seed)
         return cache.cached("auto", key, Reason, compute)
 
     @cached_property

@@ -14,7 +14,7 @@ from themeatlas.base.executor import parallel_map, together
 from themeatlas.base.groups import gather
 from themeatlas.base.partitions import NO_TIME, OWN, Partition, fetch, scan
 from themeatlas.base.progress import Progress, silent
-from themeatlas.base.settings import Source
+from themeatlas.base.source import Source
 from themeatlas.geo.extent import Extent, extent_of, is_stray
 from themeatlas.geo.spots import are_precise, spot_keys
 from themeatlas.geo.towns import usual_zone

@@ -75,7 +75,7 @@ def fit_corpus(corpus: Corpus, asked: Settings, progress: Progress = silent) -> 
     ground = _Ground(
         scope,
         *together(
-            lambda: scope.words(settings.stop_words),
+            lambda: scope.words(settings.cleaning),
             lambda: scope.places(choice.map_places, settings.seed),
             lambda: scope.periods(choice.timeline_period),
         ),

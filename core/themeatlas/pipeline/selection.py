@@ -1,6 +1,5 @@
 """The posts that a filter lets through."""
 
-import re
 from datetime import date, timedelta
 from functools import lru_cache
 
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.partitions import OWN, scan
 from themeatlas.base.settings import Filter
+from themeatlas.base.strings import any_phrase
 from themeatlas.geo.sphere import distance_km, nearest_to_points
 from themeatlas.geo.towns import towns, towns_in
 from themeatlas.ingest.roles import column_named
@@ -39,7 +39,7 @@ def select(corpus: Corpus, wanted: Filter) -> np.ndarray:
             distance_km(marks.lat, marks.lon, np.float32(area.lat), np.float32(area.lon)) <= area.km
         )
     if wanted.keywords:
-        pattern = "(?i)" + "|".join(map(_keyword_pattern, wanted.keywords))
+        pattern = any_phrase(wanted.keywords)
         chosen &= scan(
             partitions,
             OWN + corpus.roles["text"],
@@ -91,13 +91,6 @@ def _is_among(corpus: Corpus, column: str, values: tuple[str, ...]) -> np.ndarra
     return scan(
         corpus.imported.partitions, name, lambda cells: pc.is_in(folded(cells), allowed).to_numpy()
     )
-
-
-def _keyword_pattern(keyword: str) -> str:
-    """ "Rain" matches "raining" but not "train". Scripts without spaces match anywhere."""
-    start = r"(?:^|[^\p{Latin}\pN])" if re.match(r"[0-9A-Za-zÀ-ɏ]", keyword) else ""
-    words = ("".join(rf"\x{{{ord(letter):x}}}" for letter in word) for word in keyword.split())
-    return start + r"\s+".join(words)
 
 
 def _midnight(day: date, zone: str) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.settings import Filter, Settings, parse_period, parse_places
+from themeatlas.base.settings import Cleaning, Filter, Settings, parse_period, parse_places
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.selection import select, why_none_pass
 from themeatlas.pooling.cells import Cells, Pooled
@@ -43,12 +43,12 @@ class Scope:
             raise AtlasError(why_none_pass(corpus, wanted))
         return cls(corpus, posts, voice, cache.digest(corpus.imported.digest, corpus.zone, wanted))
 
-    def words(self, stop_words: tuple[str, ...]) -> PostWords:
+    def words(self, cleaning: Cleaning) -> PostWords:
         folder = cache.entry(
             "words",
-            cache.digest(self.key, stop_words),
+            cache.digest(self.key, cleaning),
             lambda folder: write_post_words(
-                self.corpus.token_sources, self.posts, stop_words, folder
+                self.corpus.token_sources, self.posts, cleaning, folder
             ),
         )
         return cache.load(PostWords, folder)
@@ -94,7 +94,7 @@ class Scope:
         """The posts that are set apart as written to a template. Only contrast sets any apart."""
         if settings.weighting != "contrast" or self.corpus.unit == "posts":
             return np.zeros(len(text), bool)
-        key = cache.digest(self.key, settings.stop_words)
+        key = cache.digest(self.key, settings.cleaning)
         return cache.cached(
             "automated", key, _Flags, lambda: _Flags(automated(text, self.voice))
         ).flags

@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from themeatlas.base.errors import choose
 from themeatlas.base.executor import THREADS, together
 from themeatlas.base.progress import Progress, silent
-from themeatlas.base.settings import HOTSPOT_TESTS, choose
+from themeatlas.base.settings import HOTSPOT_TESTS
 from themeatlas.geo.sphere import distance_km, to_degrees, to_vectors
 from themeatlas.geo.towns import name_places
 from themeatlas.patterns.hotspots import Cylinder, Tester

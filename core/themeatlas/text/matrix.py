@@ -13,6 +13,7 @@ from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.executor import inline_kernel, kernel, parallel_map
 from themeatlas.base.machine import prefetch
+from themeatlas.base.settings import Cleaning
 from themeatlas.text.spelling import is_content, unstretch
 from themeatlas.text.tokens import Tokens
 
@@ -63,7 +64,7 @@ def look_ahead(words: np.ndarray, starts: np.ndarray, posts: np.ndarray, positio
 def write_post_words(
     partitions: Sequence[Callable[[], Tokens]],
     posts: np.ndarray,
-    stop_words: Iterable[str],
+    cleaning: Cleaning,
     folder: Path,
 ) -> None:
     """Store the `PostWords` of these posts, in this order, opening a few partitions at a time."""
@@ -76,7 +77,7 @@ def write_post_words(
     tallies = parallel_map(lambda at: _tally(partitions[at](), masks[at]), range(len(sizes)))
     uses, holders = np.concatenate(list(tallies), axis=1)
     vocabulary, posts_with, numbers = _choose_vocabulary(
-        pa.concat_arrays(spelled), holders, stop_words
+        pa.concat_arrays(spelled), holders, cleaning.stop_words
     )
     renumberings = np.split(numbers, np.cumsum(list(map(len, spelled)))[:-1])
 

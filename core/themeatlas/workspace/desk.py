@@ -9,7 +9,8 @@ from typing import Any
 
 from themeatlas.base.errors import explained
 from themeatlas.base.progress import Progress, part
-from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings, Source
+from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
+from themeatlas.base.source import Source
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus, open_corpus
 from themeatlas.pipeline.edits import Edit, edited
@@ -101,6 +102,15 @@ class Desk:
         elif self.corpus:
             store.undo_edit(self.corpus.imported.content)
         self.start()
+
+    def records(self, kind: str) -> dict[str, Any]:
+        """What users have kept about these posts, such as marks or lists of terms, by key."""
+        return store.records(self.corpus.imported.content, kind) if self.corpus else {}
+
+    def record(self, kind: str, key: str, value: Any) -> None:
+        """Keep a JSON value, or forget it if it is None."""
+        if self.corpus:
+            store.record(self.corpus.imported.content, kind, key, value)
 
     def cancel(self) -> None:
         """Stop the job, and go back to the settings of the atlas on show."""

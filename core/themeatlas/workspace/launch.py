@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.settings import Source
+from themeatlas.base.source import Source
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the dashboard inside the package; in a checkout it is the top level.

@@ -14,6 +14,8 @@ from themeatlas.pipeline.edits import Edit, Wording
 _MIGRATIONS = [
     "CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     "CREATE TABLE edits (id INTEGER PRIMARY KEY, file TEXT NOT NULL, edit TEXT NOT NULL)",
+    "CREATE TABLE records (file TEXT, kind TEXT, key TEXT, value TEXT NOT NULL,"
+    " PRIMARY KEY (file, kind, key))",
 ]
 """Statement n takes a store from version n to the next. Released ones never change."""
 
@@ -66,6 +68,22 @@ def undo_edit(file: str) -> None:
         store.execute(
             "DELETE FROM edits WHERE id = (SELECT max(id) FROM edits WHERE file = ?)", (file,)
         )
+
+
+def records(file: str, kind: str) -> dict[str, Any]:
+    with opened() as store:
+        rows = store.execute(
+            "SELECT key, value FROM records WHERE file = ? AND kind = ? ORDER BY key", (file, kind)
+        ).fetchall()
+    return {key: json.loads(value) for key, value in rows}
+
+
+def record(file: str, kind: str, key: str, value: Any) -> None:
+    with opened() as store:
+        store.execute("DELETE FROM records WHERE (file, kind, key) = (?, ?, ?)", (file, kind, key))
+        if value is not None:
+            row = file, kind, key, json.dumps(value)
+            store.execute("INSERT INTO records VALUES (?, ?, ?, ?)", row)
 
 
 def _version(store: sqlite3.Connection) -> int:

@@ -1,0 +1,1 @@
+"""Which claims are spreading, and who doubts them?"""

@@ -1,0 +1,7 @@
+"""Saved projects."""
+
+from themeatlas.workspace.desk import Desk
+
+
+def panel(desk: Desk) -> None:
+    pass
