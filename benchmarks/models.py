@@ -17,7 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 import themeatlas
 from benchmarks.harness import planted_corpus, print_row, scratch, timed
 from themeatlas.base.progress import silent
-from themeatlas.base.settings import Settings
+from themeatlas.base.settings import Cleaning, Settings
 from themeatlas.models.fitting import without_blanks
 from themeatlas.models.lda import PRIOR, lda
 from themeatlas.models.nmf import PAPER_PENALTY, TOLERANCE, nmf
@@ -28,7 +28,7 @@ def pooled(path: Path, weighting: str) -> sparse.csr_array:
     settings = Settings("kmeans:200", "1d", weighting=weighting)
     scope = Scope.of(themeatlas.load(path), settings.scope)
     cells = scope.places(settings.places, 0), scope.periods(settings.period)
-    return without_blanks(scope.pooled(settings, scope.words(()), *cells).blocks[0])[1]
+    return without_blanks(scope.pooled(settings, scope.words(Cleaning()), *cells).blocks[0])[1]
 
 
 def objective(matrix: sparse.csr_array, rows: np.ndarray, words: np.ndarray) -> float:

@@ -33,9 +33,7 @@ __all__ = [
 ]
 
 
-def load(
-    path: str | PathLike[str], *, progress: Progress = silent, **options: str | None
-) -> Corpus:
+def load(path: str | PathLike[str], *, progress: Progress = silent, **options: Any) -> Corpus:
     """Read a CSV or Parquet file of posts.
 
     The options are the columns `text`, `time`, `lat`, `lon`, `place` and `author`, which are
