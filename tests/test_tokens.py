@@ -9,6 +9,7 @@ import pytest
 from builders import column
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from icu4py.breakers import WordBreaker
 
 from themeatlas.text.scanner import OPENING_WORDS
 from themeatlas.text.tokens import author_hashes, tokenize, words_of
@@ -48,6 +49,9 @@ def slow_scan(text):
             or (word in ("mt", "via") and re.match(r"[\x00-\x7f]@", rest))
         ):
             repost |= not words and word != "via"
+        elif re.match(UNSPACED, word):
+            first, *others = WordBreaker(word, "")
+            words += [found[1] + first, *others]
         else:
             words.append(found[1] + re.sub("['’]", "", unicodedata.normalize("NFKC", word).lower()))
     return words, repost
@@ -102,7 +106,13 @@ def test_a_slice_of_a_column_gives_only_its_own_words():
         ("Don't won’t Sandy's l'eau", "dont wont sandy s l eau"),
         ("CAFÉ cafe\u0301 Ｆｉｒｅ", "café café fire"),
         ("Наводнение बाढ़ فيضان", "наводнение बाढ़ فيضان"),
-        ("液状化help", "液状化 help"),
+        ("地震help", "地震 help"),
+        ("ｺｽﾓ石油の爆発。", "コスモ 石油 の 爆発"),
+        ("北京地震了//@小明的朋友:没有水", "北京 地震 了 没有 水"),
+        ("น้ำท่วมบ้าน", "น้ำ ท่วม บ้าน"),
+        ("पानी नहीं है। क्\u200dया", "पानी नहीं है क्या"),
+        ("زِلْزَال، قـــوي؟", "زلزال قوي"),
+        ("İzmir 👩\u200d🚒", "izmir"),
         ("flood🌊warning⚠️now", "flood warning now"),
         ("no\xa0power.Send help", "no power send help"),
         ("Mt Hope via ferry", "mt hope via ferry"),

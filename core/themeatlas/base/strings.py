@@ -7,6 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai and Lao, Burmese, Khmer
+    "\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f"  # kana
+    "\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"  # Han
+)
+"""The scripts that put no spaces between words, as the inside of a pattern's brackets."""
+
 
 def utf8(strings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """The bytes of an array of strings, and where each string starts, without a copy."""

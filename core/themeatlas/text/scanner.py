@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 
 from themeatlas.base.executor import inline_kernel, kernel
 from themeatlas.base.machine import eight_bytes, prefetch, trailing_zeros
+from themeatlas.base.strings import UNSPACED
+from themeatlas.text.breaks import BREAK
 
 OPENING_WORDS = 8
 """A repost may be cut short. It is matched to its original by this many words."""
@@ -19,7 +21,8 @@ _STIR = np.uint64(0x9E3779B97F4A7C15)
 _ONE, _ONES = np.uint64(1), np.uint64(0x0101010101010101)
 _TOPS, _CASE = _ONES * np.uint64(0x80), _ONES * np.uint64(0x20)
 _HASH, _AT, _DOT, _COLON, _SLASH, _DASH, _SPACE, _QUOTE = b"#@.:/- '"
-_CURLY_QUOTE = ord("’")
+_CURLY_QUOTE, _BREAK = ord("’"), ord(BREAK)
+_JOINER = 0x200D  # shapes the letters of a word in Indic scripts, but also joins emoji
 
 
 @cache
@@ -33,8 +36,8 @@ def letter_table() -> np.ndarray:
     letters = pc.match_substring_regex(characters, r"[\pL\p{Mn}\p{Mc}\p{Nd}_\x{200C}]")
     table = letters.to_numpy(zero_copy_only=False).astype(np.uint8)
     table[0xFE00:0xFE10] = _GAP  # marks that only style an emoji
-    for first, last in ((0x0E00, 0x0EFF), (0x3000, 0x9FFF)):
-        table[first : last + 1] *= _UNSPACED
+    for first, last in zip(UNSPACED[::3], UNSPACED[2::3], strict=True):
+        table[ord(first) : ord(last) + 1] *= _UNSPACED
     return table
 
 
@@ -150,7 +153,7 @@ def _word_end(data: np.ndarray, first: int, end: int, letters: np.ndarray, kind:
             if at >= end or data[np.uint32(at)] == _SPACE:
                 break
         point, width = _decode(data, at)
-        if letters[np.uint32(min(point, _PLANES - 1))] != kind:
+        if letters[np.uint32(min(point, _PLANES - 1))] != kind and point != _JOINER:
             quoted = point in (_QUOTE, _CURLY_QUOTE) and first + 1 < at < end - width
             if (
                 not quoted
@@ -222,7 +225,7 @@ def _skip_name(data: np.ndarray, at: int, end: int, letters: np.ndarray) -> int:
         kind = letters[min(point, _PLANES - 1)]
         script = script or kind
         joins = point in (_DOT, _DASH) and first < at < end - 1 and data[at + 1] > _SPACE
-        if not joins and (kind == _GAP or kind != script):
+        if not joins and point != _BREAK and (kind == _GAP or kind != script):
             break
         at += width
     return at

@@ -19,16 +19,18 @@ _MAY_HAVE_RUN = "|".join(letter * 3 for letter in "abcdefghijklmnopqrstuvwxyz") 
 
 def stop_words(own: Iterable[str] = ()) -> set[str]:
     """The built-in stop words and the user's own."""
-    listed = Path(__file__).with_name("stop_words.txt").read_text()
+    listed = Path(__file__).with_name("stop_words.txt").read_text("utf-8")
     return set(re.sub(r"#.*", "", listed).split()) | set(words_of(" ".join(own)))
 
 
 def is_content(words: pa.Array, own_stop_words: Iterable[str]) -> np.ndarray:
-    """False for stop words, numbers, single letters and endless strings."""
+    """False for stop words, numbers, single letters, Japanese endings and endless strings."""
     length = pc.utf8_length(words).to_numpy()
-    lettered = pc.match_substring_regex(words, r"\pL").to_numpy(zero_copy_only=False)
+    lettered = np.asarray(pc.match_substring_regex(words, r"\pL"))
+    han = np.asarray(pc.match_substring_regex(words, r"^\p{Han}"))
+    ending = np.asarray(pc.match_substring_regex(words, r"^[\p{Hiragana}ー]{1,3}$"))
     stopped = pc.is_in(words, pa.array(stop_words(own_stop_words))).to_numpy(zero_copy_only=False)
-    return (length > 1) & (length <= MAX_WORD_LENGTH) & lettered & ~stopped
+    return ((length > 1) | han) & (length <= MAX_WORD_LENGTH) & lettered & ~ending & ~stopped
 
 
 def unstretch(words: pa.Array, counts: np.ndarray) -> pa.Array:

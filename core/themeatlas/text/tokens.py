@@ -12,9 +12,12 @@ import pyarrow.compute as pc
 
 from themeatlas.base import cache
 from themeatlas.base.strings import matching, utf8
+from themeatlas.text.breaks import with_breaks
 from themeatlas.text.scanner import hash_names, letter_table, scan
 
 _ENTITY = r"&(?:amp;)*(#?[0-9A-Za-z]{1,31};)"
+# Apostrophes, joiners, the dot that a Turkish İ leaves, and Arabic's optional vowels and stretching
+_UNWRITTEN = re.compile("['’\u200d\u064b-\u0652\u0670\u0640]|(?<=i)\u0307")
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ def partition_tokens(digest: str, texts: Callable[[], pa.ChunkedArray]) -> Token
 
 
 def tokenize(texts: pa.Array) -> Tokens:
-    texts = _rewrite(texts, matching(texts, _ENTITY), unescape)
+    texts = with_breaks(_rewrite(texts, matching(texts, _ENTITY), unescape))
     bits = min(max(texts.nbytes // 64, 64).bit_length(), 18)
     data, offsets = utf8(texts)
     data = np.pad(data, (0, 8))
@@ -70,7 +73,9 @@ def author_hashes(names: pa.ChunkedArray) -> np.ndarray:
 
 
 def _fold(word: str) -> str:
-    return re.sub("['’]", "", unicodedata.normalize("NFKC", word).lower())
+    folded = _UNWRITTEN.sub("", unicodedata.normalize("NFKC", word).lower())
+    # NFKC takes apart a Thai and a Lao vowel that everyone types whole.
+    return folded.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
 
 
 def _rewrite(strings: pa.Array, chosen: np.ndarray, change: Callable[[str], str]) -> pa.Array:

@@ -1,0 +1,38 @@
+"""Word breaks in scripts that are written without spaces, from ICU's dictionaries."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from themeatlas.base.strings import UNSPACED, utf8
+
+BREAK = "\x1f"
+"""Parts two words, but does not end an account's name as a space would."""
+
+_RUN = f"([{UNSPACED}]{{2,}})"
+
+
+def with_breaks(texts: pa.Array) -> pa.Array:
+    """The texts with a `BREAK` between any two words that touch."""
+    data, starts = utf8(texts)
+    if data[starts[0] : starts[-1]].max(initial=0) < 0xE0:  # these scripts take three bytes or more
+        return texts
+    chosen = ~pc.string_is_ascii(texts).fill_null(True).to_numpy(zero_copy_only=False)
+    chosen[chosen] = np.asarray(pc.match_substring_regex(texts.filter(chosen), _RUN))
+    if not chosen.any():
+        return texts
+    split = list(map(re.compile(_RUN).split, texts.filter(chosen).to_pylist()))
+    broken = _broken({run for pieces in split for run in pieces[1::2]})
+    for pieces in split:
+        pieces[1::2] = map(broken.__getitem__, pieces[1::2])
+    return pc.replace_with_mask(texts, chosen, pa.array(map("".join, split), pa.string()))
+
+
+def _broken(runs: set[str]) -> dict[str, str]:
+    """One call for all the runs, as making a breaker costs more than using it."""
+    from icu4py.breakers import WordBreaker
+
+    lines = BREAK.join(WordBreaker("\n".join(runs), "")).split(f"{BREAK}\n{BREAK}")
+    return dict(zip(runs, lines, strict=True))
