@@ -50,7 +50,7 @@ def slow_scan(text):
         ):
             repost |= not words and word != "via"
         elif re.match(UNSPACED, word):
-            first, *others = WordBreaker(word, "")
+            first, *others = list(WordBreaker(word, ""))
             words += [found[1] + first, *others]
         else:
             words.append(found[1] + re.sub("['’]", "", unicodedata.normalize("NFKC", word).lower()))
