@@ -61,7 +61,7 @@ def in_zone(seconds: np.ndarray, zone: str) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(seconds.astype("datetime64[s]"), tz="UTC").tz_convert(zone)
 
 
-def make_periods(time: np.ndarray, dated: np.ndarray, length: timedelta, zone: str) -> Periods:
+def make_periods(time: np.ndarray, dated: np.ndarray, length: timedelta, zone: str, most: int = MAX_PERIODS) -> Periods:
     """Periods that start at local midnight, and for whole weeks on a Monday."""
     step = int(length.total_seconds())
     post_period = np.full(len(time), NOWHERE, np.int32)
@@ -70,9 +70,9 @@ def make_periods(time: np.ndarray, dated: np.ndarray, length: timedelta, zone: s
     times = time[dated]
     span = np.array([times.min(), times.max()])
     first, last = in_zone(span, zone).tz_localize(None).asi8
-    if (last - first) // step >= MAX_PERIODS:
+    if (last - first) // step >= most:
         raise AtlasError(
-            f"That makes {(last - first) // step + 1:,} periods; the limit is {MAX_PERIODS:,}. "
+            f"That makes {(last - first) // step + 1:,} periods; the limit is {most:,}. "
             "Use a longer period, or fit on fewer days."
         )
     origin = first - (first - _MONDAY) % (7 * _DAY if step % (7 * _DAY) == 0 else _DAY)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain, count, islice, pairwise
+from itertools import count, islice, pairwise
 from numbers import Rational, Real
 
 import numpy as np
@@ -26,11 +26,19 @@ MAX_PASSES = 100
 
 @dataclass(frozen=True)
 class Subtopics:
-    """Sorted post positions for each subtopic. If not `converged`, they are the last pass's."""
+    """Subtopic s is `posts[starts[s] : starts[s + 1]]`. If not `converged`, as of the last pass."""
 
-    members: list[list[int]]
+    posts: np.ndarray
+    starts: np.ndarray
     passes: int
     converged: bool
+
+    @property
+    def members(self) -> list[list[int]]:
+        """Sorted post positions for each subtopic, largest first."""
+        posts = self.posts.tolist()
+        members = sorted(posts[start:stop] for start, stop in pairwise(self.starts.tolist()))
+        return sorted(members, key=len, reverse=True)
 
 
 def subtopics(
@@ -81,28 +89,26 @@ def find_subtopics(
         raise AtlasError(f"`max_passes` must be a whole number, 1 or more, not {max_passes!r}.")
     words, starts = _window(words, starts)
     if 1 in (edge, polishing) or not len(words):  # not even copies are above 1
-        return Subtopics([[post] for post in range(len(starts) - 1)], 0, True)
+        return Subtopics(np.arange(len(starts) - 1), np.arange(len(starts)), 0, True)
     graph, node = similarity_graph(words, starts, edge, pooled)
     polished = polish(graph, node, polishing, max_passes, pooled)
-    return Subtopics(_members(polished), polished.passes, polished.converged)
+    return Subtopics(*_members(polished), polished.passes, polished.converged)
 
 
-def _members(polished: Polished) -> list[list[int]]:
-    starts, posts = (part.tolist() for part in gather(polished.group, polished.group.max() + 1))
-    groups = [posts[start:stop] for start, stop in pairwise(starts)]
-    members = groups[len(polished.graph.starts) - 1 :]
-    listed = sum(map(len, members))
+def _members(polished: Polished) -> tuple[np.ndarray, np.ndarray]:
+    """The groups that have no neighbours, and then the cliques of the others."""
+    starts, posts = gather(polished.group, polished.group.max() + 1)
+    linked = starts[len(polished.graph.starts) - 1 :]
+    pieces, ends = [posts[linked[0] :]], (linked - linked[0]).tolist()
     for clique in maximal_cliques(polished.graph):
-        members.append(sorted(chain.from_iterable(groups[node] for node in clique)))
-        listed += len(members[-1])
-        if listed > MAX_MEMBERS:
+        pieces.append(np.sort(np.concatenate([posts[starts[n] : starts[n + 1]] for n in clique])))
+        ends.append(ends[-1] + len(pieces[-1]))
+        if ends[-1] > MAX_MEMBERS:
             raise AtlasError(
                 f"The subtopics overlap so much that they list more than the limit of "
                 f"{MAX_MEMBERS:,} posts. Use a shorter window or other thresholds."
             )
-    members.sort()
-    members.sort(key=len, reverse=True)
-    return members
+    return np.concatenate(pieces), np.array(ends)
 
 
 def _exact(threshold: float, name: str) -> Fraction:

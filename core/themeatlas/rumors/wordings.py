@@ -13,9 +13,12 @@ _MASK_BITS = 62
 
 
 def similarity_graph(
-    words: np.ndarray, starts: np.ndarray, threshold: Fraction, pooled: bool
+    words: np.ndarray, starts: np.ndarray, threshold: Fraction, pooled: bool, weights: np.ndarray | None = None
 ) -> tuple[Runs, np.ndarray]:
-    """Each node's closed neighbourhood, and each post's node: -1 for a post with no words."""
+    """Each node's closed neighbourhood, and each post's node: -1 for a post with no words.
+
+    Each word counts as one, or as its whole number in `weights`.
+    """
     vocabulary, words = compact(words)
     ones = np.ones(len(vocabulary), np.int64)
     posts = as_runs(_sorted_within(words, starts, len(vocabulary)), starts)
@@ -26,7 +29,8 @@ def similarity_graph(
     node[distinct] = np.arange(len(distinct))
     wordings = selected(posts, distinct, ones.astype(bool))
     holders = as_runs(*transposed(posts, distinct, len(vocabulary)))
-    return similar_sets(wordings, holders, ones, threshold, pooled), node[first]
+    weights = ones if weights is None else weights[vocabulary]
+    return similar_sets(wordings, holders, weights, threshold, pooled), node[first]
 
 
 def _sorted_within(words: np.ndarray, starts: np.ndarray, vocabulary: int) -> np.ndarray:
