@@ -17,15 +17,19 @@ from themeatlas.text.hashtags import rarest_hashtags
 from themeatlas.text.tokens import tokenize
 
 
+def read_words(folder, partitions, posts=None, **cleaning):
+    tokens = [partial(tokenize, pa.array(texts)) for texts in partitions]
+    posts = np.arange(sum(map(len, partitions))) if posts is None else posts
+    matrix.write_post_words(tokens, posts.astype(np.int32), Cleaning(**cleaning), folder)
+    return cache.load(matrix.PostWords, folder)
+
+
 @pytest.fixture
 def rows_of(tmp_path):
     """Each post's words, and how many posts hold each word, from partitions of texts."""
 
     def rows_of(*partitions, posts=None, stop_words=()):
-        tokens = [partial(tokenize, pa.array(texts)) for texts in partitions]
-        posts = np.arange(sum(map(len, partitions))) if posts is None else posts
-        matrix.write_post_words(tokens, posts.astype(np.int32), Cleaning(stop_words), tmp_path)
-        text = cache.load(matrix.PostWords, tmp_path)
+        text = read_words(tmp_path, partitions, posts, stop_words=stop_words)
         words = text.vocabulary.take(text.words).to_pylist()
         holders = list(zip(text.vocabulary.to_pylist(), text.posts_with, strict=True))
         return [words[a:b] for a, b in pairwise(text.starts)], holders

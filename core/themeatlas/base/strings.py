@@ -33,6 +33,15 @@ def matching(strings: pa.Array, pattern: str) -> np.ndarray:
     return suspect
 
 
+def is_unspaced(word: str) -> bool:
+    return bool(re.match(f"[{UNSPACED}]", word))
+
+
+def joined(words: Iterable[str]) -> str:
+    """Words as they are written: with spaces, but for those of scripts that have none."""
+    return re.sub(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])", "", " ".join(words))
+
+
 def any_phrase(phrases: Iterable[str]) -> str:
     """A pattern for typed phrases, in any letter case. "Rain" matches "raining" but not "train"."""
     return "(?i)" + "|".join(map(_phrase, phrases))

@@ -1,8 +1,12 @@
 """Word clouds. `wordcloud` places the words and the browser draws them, so any script shows."""
 
+import math
+import re
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from heapq import nlargest
 from html import escape
 from pathlib import Path
 
@@ -28,27 +32,41 @@ class Placed:
 
 
 def cloud(topic: Topic) -> str:
-    """HTML that scales with its container. The strongest words take the topic's colour."""
-    strong, spans = f";color:{colour(topic.id)};font-weight:700", []
-    for rank, word in enumerate(lay_out(topic.words, topic.weights)):
+    return word_cloud(dict(zip(topic.words, topic.weights, strict=True)), colour(topic.id))
+
+
+def word_cloud(weights: Mapping[str, float], accent: str = colour(0)) -> str:
+    """HTML that scales with its container. The strongest words take the accent colour."""
+    usable = (word for word in weights if word.strip() and 0 < weights[word] < math.inf)
+    words = tuple(nlargest(_WORDS, usable, key=weights.__getitem__))
+    strong, spans = f";color:{escape(accent)};font-weight:700", []
+    for rank, word in enumerate(lay_out(words, tuple(weights[word] for word in words))):
         style = f"left:{word.x:.1%};top:{word.y:.1%};font-size:{100 * word.size:.1f}cqw"
         spans.append(f'<span style="{style}{strong * (rank < 4)}">{escape(word.word)}</span>')
-    return f'<div class="cloud" style="aspect-ratio:{_WIDTH}/{_HEIGHT}">{" ".join(spans)}</div>'
+    # Japanese draws some Han characters in its own way, and the browser must be told.
+    language = ' lang="ja"' * bool(re.search("[ぁ-ヺ]", "".join(words)))
+    shape = f"aspect-ratio:{_WIDTH}/{_HEIGHT}"
+    return f'<div class="cloud"{language} style="{shape}">{" ".join(spans)}</div>'
 
 
 @lru_cache(maxsize=2048)
 def lay_out(words: tuple[str, ...], weights: tuple[float, ...]) -> tuple[Placed, ...]:
+    if not words:
+        return ()
     # Wider than the page's own face, so that what fits here fits there.
     face = str(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
-    real = {_stand_in(word) + "\u200b" * rank: word for rank, word in enumerate(words[:_WORDS])}
+    shown = map(_shortened, words[:_WORDS])
+    real = {_stand_in(word) + "\u200b" * rank: word for rank, word in enumerate(shown)}
+    # Beyond Cyrillic, letters are finer and reach higher and lower than their stand-ins.
+    fine = max("".join(words)) >= "\u0530"
     maker = WordCloud(
         face,
         _WIDTH,
         _HEIGHT,
-        margin=4,
+        margin=7 if fine else 4,
         prefer_horizontal=1,
-        min_font_size=9,
-        max_font_size=32,
+        min_font_size=11 if fine else 9,
+        max_font_size=29 if fine else 32,
         relative_scaling=0.4,
         font_step=2,
         random_state=0,
@@ -63,10 +81,21 @@ def lay_out(words: tuple[str, ...], weights: tuple[float, ...]) -> tuple[Placed,
     return tuple(placed)
 
 
+def _shortened(word: str) -> str:
+    """Short enough to fit across the cloud at the smallest size."""
+    word = " ".join(word.split())
+    most = 16 if "@" in _stand_in(word) else 24
+    return word if len(word) <= most else word[: most - 1] + "…"
+
+
 def _stand_in(word: str) -> str:
-    """Letters of about the same width, where the layout's font may lack the real ones."""
-    wide = [unicodedata.east_asian_width(letter) in "WF" for letter in word]
-    return "".join(
-        "@" if is_wide else letter if letter < "\u0530" else "8"
-        for letter, is_wide in zip(word, wide, strict=True)
-    )[:24]
+    """Letters that take about the same room, where the layout's font may lack the real ones."""
+    return "".join(map(_stand_in_letter, word))
+
+
+def _stand_in_letter(letter: str) -> str:
+    if letter < "\u0530":  # Latin, Greek and Cyrillic
+        return letter
+    if unicodedata.category(letter) in ("Mn", "Cf"):  # these sit on another letter
+        return ""
+    return "@" if unicodedata.east_asian_width(letter) in "WF" else "8"

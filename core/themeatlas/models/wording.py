@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from themeatlas.base.strings import is_unspaced, joined
 from themeatlas.models.topics import Topics
 from themeatlas.text.matrix import PostWords
 
@@ -11,6 +12,8 @@ _LEAST_WORDS = 10
 _LABEL_WORDS = 3
 _PHRASE = 0.3
 """Two words are a phrase when this part of the stronger one's uses stand beside the other."""
+_COMPOUND = 0.5
+"""With no space between them they read as one word, so they must keep closer."""
 
 
 def filled_out(topics: Topics, topic_word: sparse.csr_array, posts_with: np.ndarray) -> Topics:
@@ -55,10 +58,11 @@ def terms(words: np.ndarray, posts: np.ndarray, text: PostWords) -> list[str]:
         if free[word] and (uses[word] or not found):  # a label is made of what its posts say
             beside = np.maximum(follows[word], follows[:, word]) * free
             other, pair = int(beside.argmax()), [word]
-            if beside[other] >= max(3, _PHRASE * uses[word]):
+            part = _COMPOUND if is_unspaced(spelled[word]) else _PHRASE
+            if beside[other] >= max(3, part * uses[word]):
                 pair = [word, other] if follows[word, other] == beside[other] else [other, word]
             free[pair] = False
-            found.append(" ".join(spelled[each] for each in pair))
+            found.append(joined(spelled[each] for each in pair))
     return found
 
 
@@ -80,4 +84,6 @@ def labels(topic_terms: list[list[str]]) -> list[str]:
 
 def _related(word: str, other: str) -> bool:
     short, long = sorted((word, other), key=len)
+    if is_unspaced(short):
+        return short in long
     return (len(short) > 3 and short in long) or (len(short) > 4 and short[:5] == long[:5])

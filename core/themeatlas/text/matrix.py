@@ -14,7 +14,8 @@ from themeatlas.base.errors import AtlasError
 from themeatlas.base.executor import inline_kernel, kernel, parallel_map
 from themeatlas.base.machine import prefetch
 from themeatlas.base.settings import Cleaning
-from themeatlas.text.spelling import is_content, unstretch
+from themeatlas.text.reading import learn_reading
+from themeatlas.text.spelling import commonest_forms, is_content, unstretch
 from themeatlas.text.tokens import Tokens
 
 MAX_WORDS = 50_000
@@ -32,6 +33,8 @@ class PostWords:
     """How many posts hold each word."""
     words: np.ndarray
     starts: np.ndarray
+    languages: tuple[str, ...] = ("English",)
+    """The names of the languages whose stop words were left out, the commonest first."""
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -68,22 +71,31 @@ def write_post_words(
     folder: Path,
 ) -> None:
     """Store the `PostWords` of these posts, in this order, opening a few partitions at a time."""
-    sizes, spelled = zip(
-        *((len(t.repost), t.spellings) for t in (each() for each in partitions)), strict=True
-    )
+    sizes = [len(each().repost) for each in partitions]
     counted = np.zeros(sum(sizes), bool)
     counted[posts] = True
     masks = np.split(counted, np.cumsum(sizes)[:-1])
-    tallies = parallel_map(lambda at: _tally(partitions[at](), masks[at]), range(len(sizes)))
-    uses, holders = np.concatenate(list(tallies), axis=1)
+    reading = learn_reading(partitions, masks, cleaning)
+
+    def tallied(at: int) -> tuple[pa.Array, np.ndarray]:
+        rows = reading.rows(partitions[at]())
+        return rows.spellings, _count_words(rows.words, rows.starts, masks[at], len(rows.spellings))
+
+    spelled, tallies = zip(*parallel_map(tallied, range(len(sizes))), strict=True)
+    uses, holders = np.concatenate(tallies, axis=1)
+    del tallies
     vocabulary, posts_with, numbers = _choose_vocabulary(
-        pa.concat_arrays(spelled), holders, cleaning.stop_words
+        pa.concat_arrays(spelled),
+        holders,
+        cleaning.stop_words,
+        reading.stems if cleaning.stem else None,
     )
+    posts_with = np.minimum(posts_with, len(posts))  # a post may hold two spellings of one word
     renumberings = np.split(numbers, np.cumsum(list(map(len, spelled)))[:-1])
 
     def renumbered(at: int) -> tuple[np.ndarray, np.ndarray]:
-        tokens = partitions[at]()
-        return _renumber(tokens.words, tokens.starts, masks[at], renumberings[at])
+        rows = reading.rows(partitions[at]())
+        return _renumber(rows.words, rows.starts, masks[at], renumberings[at])
 
     size = int(uses[numbers >= 0].sum())
     in_file_order = parallel_map(renumbered, range(len(sizes)))
@@ -92,7 +104,9 @@ def write_post_words(
     in_order = parallel_map(lambda span: _take_rows(words, starts, span), spans)
     ordered_starts = _write_rows(in_order, len(posts), size, folder / "ordered.npy")[1]
     words = np.empty(0)  # Windows will not delete a file that is still mapped
-    cache.save(PostWords(vocabulary, posts_with, words, ordered_starts), folder)
+    cache.save(
+        PostWords(vocabulary, posts_with, words, ordered_starts, reading.languages.names), folder
+    )
     (folder / "ordered.npy").replace(folder / "words.npy")
     (folder / "unordered.npy").unlink()
 
@@ -114,12 +128,18 @@ def _write_rows(
 
 
 def _choose_vocabulary(
-    spellings: pa.Array, holders: np.ndarray, stop_words: Iterable[str]
+    spellings: pa.Array,
+    holders: np.ndarray,
+    stop_words: Iterable[str],
+    stems: Callable[[pa.Array], pa.Array] | None = None,
 ) -> tuple[pa.Array, np.ndarray, np.ndarray]:
     """The words, how many posts hold each, and each spelling's word (-1 if it is left out)."""
     words, posts, word_of = _merge(spellings, holders)
     words, posts, untagged = _merge(pc.ascii_ltrim(words, "#"), posts)
     words, posts, folded = _merge(unstretch(words, posts), posts)
+    if stems:
+        words, posts, stemmed = _merge(commonest_forms(words, posts, stems, stop_words), posts)
+        folded = stemmed[folded]
 
     content = is_content(words, stop_words) & (posts > 0)
     if not content.any():
@@ -143,10 +163,6 @@ def _merge(words: pa.Array, counts: np.ndarray) -> tuple[pa.Array, np.ndarray, n
     encoded = words.dictionary_encode()
     codes = encoded.indices.to_numpy()
     return encoded.dictionary, np.bincount(codes, counts).astype(np.int64), codes
-
-
-def _tally(tokens: Tokens, counted: np.ndarray) -> np.ndarray:
-    return _count_words(tokens.words, tokens.starts, counted, len(tokens.spellings))
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Which spellings are one word, and which words are left out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import product
 from pathlib import Path
 
@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 from themeatlas.text.tokens import words_of
 
 MAX_WORD_LENGTH = 40
+ENDING = r"^[\p{Hiragana}ー]{1,3}$"
+"""A Japanese particle, or part of a verb's ending."""
 _RUN = re.compile(r"([^\W\d_])\1{2,}")
 # Arrow's patterns cannot refer back, so runs of ASCII are spelled out and other words all pass.
 _MAY_HAVE_RUN = "|".join(letter * 3 for letter in "abcdefghijklmnopqrstuvwxyz") + r"|[^\x00-\x7f]"
@@ -28,9 +30,27 @@ def is_content(words: pa.Array, own_stop_words: Iterable[str]) -> np.ndarray:
     length = pc.utf8_length(words).to_numpy()
     lettered = np.asarray(pc.match_substring_regex(words, r"\pL"))
     han = np.asarray(pc.match_substring_regex(words, r"^\p{Han}"))
-    ending = np.asarray(pc.match_substring_regex(words, r"^[\p{Hiragana}ー]{1,3}$"))
+    ending = np.asarray(pc.match_substring_regex(words, ENDING))
     stopped = pc.is_in(words, pa.array(stop_words(own_stop_words))).to_numpy(zero_copy_only=False)
     return ((length > 1) | han) & (length <= MAX_WORD_LENGTH) & lettered & ~ending & ~stopped
+
+
+def commonest_forms(
+    words: pa.Array,
+    counts: np.ndarray,
+    stems: Callable[[pa.Array], pa.Array],
+    own_stop_words: Iterable[str],
+) -> pa.Array:
+    """For each word, the most used of those with its stem: "evacuation", never "evacu".
+
+    One of the user's own stop words stands for all its forms, so that they go with it.
+    """
+    chosen = is_content(words, ())
+    forms = words.filter(chosen)
+    stem = stems(forms).dictionary_encode().indices.to_numpy()
+    order = np.lexsort((-counts[chosen], is_content(forms, own_stop_words), stem))
+    heads = order[np.unique(stem[order], return_index=True)[1]]
+    return pc.replace_with_mask(words, chosen, forms.take(heads[stem]))
 
 
 def unstretch(words: pa.Array, counts: np.ndarray) -> pa.Array:

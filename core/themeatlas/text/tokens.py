@@ -52,7 +52,7 @@ def tokenize(texts: pa.Array) -> Tokens:
     spellings = pa.StringArray.from_buffers(len(spelled_starts) - 1, *buffers)
     # The scanner lowers ASCII; the rest is folded here, once for each distinct word.
     foreign = ~pc.string_is_ascii(spellings).to_numpy(zero_copy_only=False)
-    spellings = _rewrite(spellings, foreign | matching(spellings, "'"), _fold)
+    spellings = _rewrite(spellings, foreign | matching(spellings, "'"), fold)
     return Tokens(words, starts, spellings, *marks)
 
 
@@ -72,7 +72,8 @@ def author_hashes(names: pa.ChunkedArray) -> np.ndarray:
     return hash_names(*utf8(names.combine_chunks()))
 
 
-def _fold(word: str) -> str:
+def fold(word: str) -> str:
+    """One spelling for the ways in which a word may be typed."""
     folded = _UNWRITTEN.sub("", unicodedata.normalize("NFKC", word).lower())
     # NFKC takes apart a Thai and a Lao vowel that everyone types whole.
     return folded.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")

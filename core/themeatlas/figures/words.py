@@ -1,0 +1,17 @@
+"""Sentences on how a file's words were read."""
+
+from themeatlas.text.matrix import PostWords
+
+_COMMONEST = 15
+
+
+def languages_found(text: PostWords) -> str:
+    *others, last = text.languages
+    names = f"{', '.join(others)} and {last}" if others else last
+    return f"Topics leave out the little words, such as “the”, of {names}."
+
+
+def commonest_words(text: PostWords) -> str:
+    """The function words of a language that has no list show here, at the top."""
+    words = ", ".join(text.vocabulary[:_COMMONEST].to_pylist())
+    return f"The commonest words left are: {words}. Add any that say nothing to your stop words."
