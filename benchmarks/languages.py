@@ -1,6 +1,6 @@
 """Whether a language is recognised among English posts.
 
-    python benchmarks/languages.py
+    python -m benchmarks.languages
 
 The other languages are the translated program messages under /usr/share/locale.
 """
@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from harness import HERE, print_row
 
+from benchmarks.harness import HERE, print_row
 from themeatlas.text.languages import find_languages, language_names
 from themeatlas.text.sample import Rows
 from themeatlas.text.tokens import tokenize

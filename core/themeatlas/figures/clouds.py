@@ -57,16 +57,17 @@ def lay_out(words: tuple[str, ...], weights: tuple[float, ...]) -> tuple[Placed,
     face = str(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
     shown = map(_shortened, words[:_WORDS])
     real = {_stand_in(word) + "\u200b" * rank: word for rank, word in enumerate(shown)}
-    # Beyond Cyrillic, letters are finer and reach higher and lower than their stand-ins.
+    # Beyond Cyrillic, letters have finer strokes, and run no narrower than their stand-ins.
     fine = max("".join(words)) >= "\u0530"
+    scale = 0.96 if fine else 1.08
     maker = WordCloud(
         face,
         _WIDTH,
         _HEIGHT,
-        margin=7 if fine else 4,
+        margin=6 if fine else 4,
         prefer_horizontal=1,
         min_font_size=11 if fine else 9,
-        max_font_size=29 if fine else 32,
+        max_font_size=32,
         relative_scaling=0.4,
         font_step=2,
         random_state=0,
@@ -77,14 +78,14 @@ def lay_out(words: tuple[str, ...], weights: tuple[float, ...]) -> tuple[Placed,
         x0, y0, x1, _ = ImageFont.truetype(face, size).getbbox(word, anchor="lm")
         # The browser centres the whole line, where the layout knows only the ink.
         x, y = left + (x1 - x0) / 2, top - y0
-        placed.append(Placed(real[word], x / _WIDTH, y / _HEIGHT, 1.08 * size / _WIDTH))
+        placed.append(Placed(real[word], x / _WIDTH, y / _HEIGHT, scale * size / _WIDTH))
     return tuple(placed)
 
 
 def _shortened(word: str) -> str:
     """Short enough to fit across the cloud at the smallest size."""
     word = " ".join(word.split())
-    most = 16 if "@" in _stand_in(word) else 24
+    most = 24 if _stand_in(word) == word else 16
     return word if len(word) <= most else word[: most - 1] + "…"
 
 
@@ -98,4 +99,7 @@ def _stand_in_letter(letter: str) -> str:
         return letter
     if unicodedata.category(letter) in ("Mn", "Cf"):  # these sit on another letter
         return ""
-    return "@" if unicodedata.east_asian_width(letter) in "WF" else "8"
+    if unicodedata.east_asian_width(letter) in "WF":
+        return "@"
+    # Ḝ reaches above and below the line, as vowel marks do. Some scripts, as Tamil, are broad.
+    return "Ḝl" if "\u0b80" <= letter < "\u0e00" or letter >= "\u1000" else "Ḝ"

@@ -140,10 +140,11 @@ def _function_words() -> dict[str, pa.Array]:
     import stopwordsiso
 
     facts = _facts()
-    lists, kept = {ENGLISH: [word for word in stop_words() if word.isascii()]}, set(facts["kept"])
+    lists = {ENGLISH: [word for word in stop_words() if word.isascii()]}
     for code in sorted(language_names().keys() - {ENGLISH}):
         listed = [*stopwordsiso.stopwords(code), *facts["added"].get(code, "").split()]
-        spelled = {word if word.isascii() else fold(word) for word in listed} - kept
+        spelled = {word if word.isascii() else fold(word) for word in listed}
+        spelled -= set(facts["kept"].get(code, "").split())
         # A lone Latin letter or a number is a sign of nothing.
         lists[code] = [w for w in spelled if (len(w) > 1 or w > "ɏ") and not w.isdigit()]
     return {code: pa.array(words, pa.string()) for code, words in lists.items()}
@@ -152,5 +153,4 @@ def _function_words() -> dict[str, pa.Array]:
 @cache
 def _facts() -> dict:
     facts = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    kept = " ".join(facts["kept"].values())
-    return facts | {"kept": kept.split(), "lookalikes": tuple(facts["lookalikes"].split())}
+    return facts | {"lookalikes": tuple(facts["lookalikes"].split())}
