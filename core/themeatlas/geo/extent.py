@@ -27,6 +27,10 @@ class Extent:
             self.south - degrees, self.north + degrees, self.west - degrees, self.east + degrees
         )
 
+    def holds(self, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+        lon = unwrap(lon, self.middle[1])
+        return (self.south <= lat) & (lat <= self.north) & (self.west <= lon) & (lon <= self.east)
+
     @property
     def size_km(self) -> tuple[float, float]:
         """Height and width, at the middle."""

@@ -1,13 +1,20 @@
 """Places that texts mention."""
 
-import re
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 import pyarrow as pa
 
+from themeatlas.base.progress import Progress, silent
 from themeatlas.geo.extent import Extent
-from themeatlas.geo.towns import towns, towns_in
+from themeatlas.geo.gazetteer import Gazetteer, world
+from themeatlas.geo.namesakes import SURE, Resolver
+from themeatlas.geo.spotting import spans
+
+_LESSON = 2_000
+"""Texts that are read beforehand, to learn which parts of the world they are about."""
+_BATCH = 5_000
 
 
 @dataclass(frozen=True)
@@ -25,19 +32,58 @@ class Mentions:
     km: np.ndarray
     """How far from its centre the place reaches."""
 
+    def __len__(self) -> int:
+        return len(self.post)
 
-def find_places(texts: pa.Array, near: Extent | None = None) -> Mentions:
+    def __getitem__(self, at: np.ndarray) -> "Mentions":
+        return Mentions(*(values.take(at) for values in vars(self).values()))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Mentions"]) -> "Mentions":
+        """Where mentions overlap, the first to start is kept, or else that of the earlier part."""
+        columns = ([getattr(part, each.name) for part in parts] for each in fields(cls))
+        whole = cls(
+            *(pa.concat_arrays(c) if isinstance(c[0], pa.Array) else np.concatenate(c) for c in columns)
+        )
+        whole = whole[np.lexsort((whole.start, whole.post))]
+        start, end = (whole.post.astype(np.int64) << 32 | side for side in (whole.start, whole.end))
+        return whole[np.flatnonzero(start >= np.maximum.accumulate(np.append(0, end))[:-1])]
+
+    def finest(self) -> "Mentions":
+        """Each post's smallest place."""
+        order = np.lexsort((self.km, self.post))
+        return self[order[np.diff(self.post[order], prepend=-1) != 0]]
+
+
+def find_places(
+    texts: pa.Array,
+    near: Extent | None = None,
+    gazetteer: Gazetteer | None = None,
+    progress: Progress = silent,
+) -> Mentions:
     """The places that each text names. Those in `near` are preferred to their namesakes."""
-    known = towns()
-    wanted = np.concatenate([towns_in(near, 2000) if near else [], np.arange(5000)]).astype(int)
-    named = dict(zip(known.name.take(wanted[::-1]).to_pylist(), wanted[::-1], strict=True))
-    found = [
-        (post, *match.span(), named[match[0]])
-        for post, text in enumerate(texts.to_pylist())
-        for match in re.finditer(r"[A-Z]\w+(?: [A-Z]\w+)*", text or "")
-        if match[0] in named
-    ]
-    post, start, end, town = np.array(found, np.int32).reshape(-1, 4).T
-    km = np.sqrt(known.population[town] / 2000).astype(np.float32)
-    name = known.name.take(town).combine_chunks()
-    return Mentions(post, start, end, name, known.lat[town], known.lon[town], km)
+    known = gazetteer or world()
+    resolver = Resolver(known, near)
+    lesson = texts.take(np.arange(0, len(texts), len(texts) // _LESSON + 1))
+    resolver = resolver.taught(place for *_, place in _believed(lesson, resolver, SURE))
+    batches = [np.empty((0, 4), np.int32)]
+    for first in range(0, len(texts), _BATCH):
+        progress("Finding places in the text", first / len(texts))
+        found = list(_believed(texts[first : first + _BATCH], resolver, 0))
+        batches.append(np.array(found, np.int32).reshape(-1, 4) + np.int32([first, 0, 0, 0]))
+    return mentions_of(known, *np.concatenate(batches).T.copy())
+
+
+def mentions_of(
+    known: Gazetteer, post: np.ndarray, start: np.ndarray, end: np.ndarray, place: np.ndarray
+) -> Mentions:
+    where = known.lat[place], known.lon[place], known.km[place]
+    return Mentions(post, start, end, known.name.take(place), *where)
+
+
+def _believed(texts: pa.Array, resolver: Resolver, least: float) -> Iterator[tuple[int, ...]]:
+    for post, text in enumerate(texts.to_pylist()):
+        if text:
+            for span, place, score in resolver.read(text, spans(text, resolver.gazetteer)):
+                if score >= least:
+                    yield post, span.start, span.end, place

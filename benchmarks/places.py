@@ -1,0 +1,84 @@
+"""Places by name: how often right, how many resolved, and how fast.
+
+python -m benchmarks.places FOLDER [--half tuning]    with geocorpora.csv.gz and airline_2015.csv.gz
+"""
+
+import argparse
+import zlib
+from pathlib import Path
+from time import process_time
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from benchmarks.harness import print_row
+from themeatlas.geo.fields import resolve_fields
+from themeatlas.geo.mentions import find_places
+from themeatlas.geo.spelling import name_key
+from themeatlas.geo.sphere import distance_km
+
+RIGHT_KM = 161
+HALVES = ("tuning", "held-out")
+
+
+def geocorpora(folder: Path, half: str) -> pd.DataFrame:
+    """Split by a hash of the text, so that a post and its copies stay in one half."""
+    rows = pd.read_csv(folder / "geocorpora.csv.gz").dropna(subset="tweet_text")
+    for axis in ("latitude", "longitude"):  # a few rows have slipped a column
+        rows[axis] = pd.to_numeric(rows[axis], errors="coerce")
+    side = rows["tweet_text"].map(lambda text: zlib.crc32(text.encode()) % 2)
+    return rows[side == HALVES.index(half)]
+
+
+def judged(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The mentions found and the gold ones, each with whether it has a partner that is `right`.
+
+    Partners are in one post, overlap in spelling and lie within 161 km. Each has at most one. A mention
+    of something that the annotators marked but gave no coordinates is not judged.
+    """
+    post, texts = pd.factorize(rows["tweet_text"])
+    gold = rows.assign(post=post).dropna(subset="mention").assign(right=False)
+    mentions = find_places(pa.array(texts.tolist()))
+    found = pd.DataFrame(vars(mentions) | {"name": mentions.name.to_pylist()})
+    found["written"] = [texts[m.post][m.start : m.end] for m in found.itertuples()]
+    found["right"], unjudged = False, []
+    for m in found.itertuples():
+        key = name_key(m.written).replace(" ", "")
+        own = gold[(gold["post"] == m.post) & ~gold["right"]]
+        keys = [name_key(mention).replace(" ", "") for mention in own["mention"]]
+        own = own[np.array([key in other or other in key for other in keys], bool)]
+        close = own.index[distance_km(own["latitude"], own["longitude"], m.lat, m.lon) <= RIGHT_KM]
+        if len(close):
+            gold.loc[close[0], "right"] = found.loc[m.Index, "right"] = True
+        elif len(own) and own["latitude"].isna().all():
+            unjudged.append(m.Index)
+    return found.drop(unjudged), gold.dropna(subset="latitude")
+
+
+def resolved_share(locations: pd.Series) -> float:
+    """Of the non-empty values, counted once a post."""
+    counts = locations.dropna().str.strip().replace("", None).value_counts()
+    return float(counts.iloc[resolve_fields(counts.index.tolist()).post].sum() / counts.sum())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--half", choices=HALVES, default="held-out")
+    options = parser.parse_args()
+    found, gold = judged(geocorpora(options.folder, options.half))
+    scores = {"precision": found["right"].mean(), "recall": gold["right"].mean()}
+    print_row(geocorpora=options.half, found=len(found), gold=len(gold), **scores)
+
+    airline = pd.read_csv(options.folder / "airline_2015.csv.gz")
+    print_row(profile_locations_resolved=resolved_share(airline["tweet_location"]))
+
+    texts = pa.array(airline["text"].tolist() * 5)
+    start = process_time()
+    find_places(texts)
+    print_row(posts=len(texts), posts_a_cpu_second=int(len(texts) / (process_time() - start)))
+
+
+if __name__ == "__main__":
+    main()
