@@ -25,8 +25,9 @@ HALVES = ("tuning", "held-out")
 def geocorpora(folder: Path, half: str) -> pd.DataFrame:
     """Split by a hash of the text, so that a post and its copies stay in one half."""
     rows = pd.read_csv(folder / "geocorpora.csv.gz").dropna(subset="tweet_text")
-    for axis in ("latitude", "longitude"):  # a few rows have slipped a column
-        rows[axis] = pd.to_numeric(rows[axis], errors="coerce")
+    # A line break has cut some rows in two, parting the text from its annotations.
+    rows = rows[rows["tweet_created_at"].str.contains(r"\+0000", na=False)]
+    rows = rows.astype({"latitude": float, "longitude": float})
     side = rows["tweet_text"].map(lambda text: zlib.crc32(text.encode()) % 2)
     return rows[side == HALVES.index(half)]
 
@@ -69,6 +70,8 @@ def main() -> None:
     options = parser.parse_args()
     found, gold = judged(geocorpora(options.folder, options.half))
     scores = {"precision": found["right"].mean(), "recall": gold["right"].mean()}
+    annotated = found[found["post"].isin(gold["post"])]
+    scores["precision_in_annotated_posts"] = annotated["right"].mean()
     print_row(geocorpora=options.half, found=len(found), gold=len(gold), **scores)
 
     airline = pd.read_csv(options.folder / "airline_2015.csv.gz")

@@ -52,19 +52,26 @@ def towns_tile(zoom: int, x: int, y: int) -> str:
         unwrap(known.lon[around].astype(float), box.middle[1]),
     )
     across, up = np.array([lon, mercator(lat)]) * TILE_PIXELS / (box.east - box.west)
-    half = (np.array([len(name) for name in names]) * _LETTER_PIXELS + _LABEL_GAP) / 2
-    free, features = np.ones(len(names), bool), []
-    for town, name in enumerate(names):
-        if free[town]:
-            free &= (abs(across - across[town]) > half + half[town]) | (
-                abs(up - up[town]) > _LABEL_HEIGHT
-            )
-            if box.south <= lat[town] < box.north and box.west <= lon[town] < box.east:
-                point = {"type": "Point", "coordinates": [round(lon[town], 3), round(lat[town], 3)]}
-                features.append(
-                    {"type": "Feature", "geometry": point, "properties": {"name": name}}
-                )
+    features = []
+    for town in uncrowded(names, across, up, _LABEL_GAP, _LABEL_HEIGHT):
+        if box.south <= lat[town] < box.north and box.west <= lon[town] < box.east:
+            point = {"type": "Point", "coordinates": [round(lon[town], 3), round(lat[town], 3)]}
+            name = {"name": names[town]}
+            features.append({"type": "Feature", "geometry": point, "properties": name})
     return json.dumps({"type": "FeatureCollection", "features": features})
+
+
+def uncrowded(
+    names: list[str], across: np.ndarray, up: np.ndarray, gap: float, height: float
+) -> list[int]:
+    """The labels that no earlier one covers. All lengths are in pixels."""
+    half = (np.array([len(name) for name in names]) * _LETTER_PIXELS + gap) / 2
+    free, kept = np.ones(len(names), bool), []
+    for at in range(len(names)):
+        if free[at]:
+            free &= (abs(across - across[at]) > half + half[at]) | (abs(up - up[at]) > height)
+            kept.append(at)
+    return kept
 
 
 def _tile(zoom: int, x: int, y: int, margin: float = 0) -> Extent:

@@ -96,7 +96,7 @@ def _ground(look: Look) -> pydeck.Layer:
         "ground",
         look,
         stroked=False,
-        get_fill_color=[40, 47, 57] if look.dark else [250, 249, 245],
+        get_fill_color=land_colour(look),
         get_line_color=[138, 148, 160, 150],
         line_width_units=String("pixels"),
     )
@@ -108,17 +108,27 @@ def _towns(look: Look) -> pydeck.Layer:
         look,
         point_type=String("text"),
         get_text="properties.name",
-        get_text_size=12,
-        get_text_color=[205, 212, 220] if look.dark else [62, 72, 84],
-        text_character_set=String("auto"),
-        text_font_family=String("system-ui, sans-serif"),
-        text_font_settings={
+        **label_style(look),
+    )
+
+
+def land_colour(look: Look) -> list[int]:
+    return [40, 47, 57] if look.dark else [250, 249, 245]
+
+
+def label_style(look: Look) -> dict[str, Any]:
+    return {
+        "get_text_size": 12,
+        "get_text_color": [205, 212, 220] if look.dark else [62, 72, 84],
+        "text_character_set": String("auto"),
+        "text_font_family": String("system-ui, sans-serif"),
+        "text_font_settings": {
             "sdf": True,
             "fontSize": 40,
             "radius": 10,
             "buffer": 6,
             "smoothing": 0.25,
         },
-        text_outline_width=5,
-        text_outline_color=[40, 47, 57, 210] if look.dark else [250, 249, 245, 210],
-    )
+        "text_outline_width": 5,
+        "text_outline_color": [*land_colour(look), 210],
+    }

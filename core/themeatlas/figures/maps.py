@@ -12,7 +12,9 @@ from pydeck.types import String
 from themeatlas.figures import findings, phrases
 from themeatlas.figures.basemap import TILE_PIXELS, mercator
 from themeatlas.figures.decks import Deck, Look, deck, layer, tip, view_of
+from themeatlas.figures.outlines import area_names, outlines
 from themeatlas.figures.palette import GREY, colour, rgb
+from themeatlas.geo.boundaries import Boundaries
 from themeatlas.geo.sphere import distance_km, to_degrees, to_vectors
 from themeatlas.patterns import themes
 from themeatlas.pipeline.atlas import Atlas
@@ -43,7 +45,7 @@ def cells_map(atlas: Atlas, look: Look) -> Deck:
         2 + weight * np.clip(60 / np.sqrt(len(counts) + 1), 3, 14),
         tips,
     )
-    return deck([shapes], _view(atlas, look, 1.0), look)
+    return _deck(atlas, [shapes], _view(atlas, look, 1.0), look)
 
 
 class TopicMaps:
@@ -78,7 +80,9 @@ class TopicMaps:
         shapes = _shapes(
             self.atlas, cells.index, colour(self.topic), opacity, radius, cells["note"]
         )
-        return deck([shapes, _ring(self.atlas, chosen, look)], _view(self.atlas, look), look)
+        return _deck(
+            self.atlas, [shapes, _ring(self.atlas, chosen, look)], _view(self.atlas, look), look
+        )
 
 
 def overview_map(atlas: Atlas, topics: Sequence[Topic], look: Look) -> Deck:
@@ -98,7 +102,9 @@ def overview_map(atlas: Atlas, topics: Sequence[Topic], look: Look) -> Deck:
             )
     view = _view(atlas, look)
     # Wide rings of minor topics would bury the map, so those keep only their numbers.
-    return deck([dots, _rings(rings[:_MAX_RINGS])], view, look, above=[_pins(pins, view.zoom)])
+    return _deck(
+        atlas, [dots, _rings(rings[:_MAX_RINGS])], view, look, above=[_pins(pins, view.zoom)]
+    )
 
 
 def hotspot_map(atlas: Atlas, topic: Topic, look: Look) -> Deck:
@@ -118,7 +124,22 @@ def hotspot_map(atlas: Atlas, topic: Topic, look: Look) -> Deck:
 
     others = dots("others", atlas.points(None, _OTHER_POSTS), [*rgb(GREY), 70], 2)
     own = dots("own", atlas.points(topic.id, _OWN_POSTS), [*rgb(colour(topic.id)), 150], 3)
-    return deck([others, own, _rings(_hotspot_rows(atlas, topic))], _view(atlas, look), look)
+    return _deck(
+        atlas, [others, own, _rings(_hotspot_rows(atlas, topic))], _view(atlas, look), look
+    )
+
+
+def _deck(
+    atlas: Atlas,
+    below: list[pydeck.Layer],
+    view: pydeck.ViewState,
+    look: Look,
+    above: list[pydeck.Layer] | None = None,
+) -> Deck:
+    """On the user's boundaries, if there are any."""
+    if not (areas := atlas.corpus.boundaries):
+        return deck(below, view, look, above)
+    return deck([outlines(areas, look), *below, area_names(areas, view, look)], view, look, above)
 
 
 def _hotspot_rows(atlas: Atlas, topic: Topic) -> list[dict]:
@@ -189,6 +210,9 @@ def _view(atlas: Atlas, look: Look, share: float = 0.93) -> pydeck.ViewState:
     )
     away = distance_km(lat, lon, *to_degrees(to_vectors(lat, lon) @ posts**2.0))
     near = away <= 1.5 * np.quantile(away, share, weights=posts, method="inverted_cdf")
+    if areas := _areas(atlas):
+        names = (atlas.places.names[place] for place in counts.index[near])
+        return view_of(*areas.corners(names), look)
     return view_of(lat[near], lon[near], look)
 
 
@@ -214,12 +238,18 @@ def _shapes(
     fill = "alpha ? [{}, {}, {}, alpha] : [{}, {}, {}, 45]".format(*rgb(hue), *rgb(GREY))
     line = "alpha ? [{}, {}, {}, 200] : [{}, {}, {}, 130]".format(*rgb(hue), *rgb(GREY))
     edges = {"stroked": True, "get_line_color": line, "line_width_units": String("pixels")}
-    if not len(atlas.places.outlines):
+    if areas := _areas(atlas):
+        rows = [
+            row | {"ring": piece}
+            for row in rows
+            for piece in areas.polygons[atlas.places.names[row["place"]]]
+        ]
+    elif len(atlas.places.outlines):
+        rings = atlas.places.outlines.take(places.to_numpy()).to_pylist()
+        for row, ring in zip(rows, rings, strict=True):
+            row["ring"] = np.round(np.unwrap(ring, period=360, axis=0), 4).tolist()
+    else:
         return _circles("places", rows, fill, **edges)
-    for row, ring in zip(
-        rows, atlas.places.outlines.take(places.to_numpy()).to_pylist(), strict=True
-    ):
-        row["ring"] = np.round(np.unwrap(ring, period=360, axis=0), 4).tolist()
     return layer(
         "PolygonLayer",
         "places",
@@ -230,6 +260,12 @@ def _shapes(
         auto_highlight=True,
         **edges,
     )
+
+
+def _areas(atlas: Atlas) -> Boundaries | None:
+    """The user's boundaries, if the places are these."""
+    areas = atlas.corpus.boundaries
+    return areas if areas and areas.polygons.keys() >= set(atlas.places.names) else None
 
 
 def _circles(name: str, rows: list[dict], fill: Any, **props: Any) -> pydeck.Layer:

@@ -46,13 +46,21 @@ def extent_of(lat: np.ndarray, lon: np.ndarray) -> Extent:
     return Extent(float(lat.min()), float(lat.max()), west - turn, east - turn)
 
 
+def bulk_of(lat: np.ndarray, lon: np.ndarray) -> Extent:
+    """A box around all but the outermost points, with a margin."""
+    step = len(lat) // _SAMPLE + 1
+    lat, lon = lat[::step], unwrap(lon[::step], _mean_longitude(lon[::step]))
+    edges = np.quantile([lat, lon], [0.05, 0.95], axis=1).T.ravel()
+    return Extent(*edges.tolist()).padded(0.5)
+
+
 def is_stray(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     """Points that are both far from the bulk and nearly alone. A small, distant town is not."""
     stray = np.zeros(len(lat), bool)
     if len(lat) < 20:
         return stray
     step = len(lat) // _SAMPLE + 1
-    lon = unwrap(lon, float(np.angle(np.exp(1j * np.radians(lon[::step])).sum(), deg=True)))
+    lon = unwrap(lon, _mean_longitude(lon[::step]))
     (south, west), (north, east) = np.quantile([lat[::step], lon[::step]], [0.05, 0.95], axis=1)
     reach = max(north - south, east - west, 0.1)
     far = (lat < south - reach) | (lat > north + reach)
@@ -61,6 +69,10 @@ def is_stray(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     _, which, company = np.unique(square, return_inverse=True, return_counts=True)
     stray[far] = company[which] < np.clip(len(lat) // 500, 5, 50)
     return stray
+
+
+def _mean_longitude(lon: np.ndarray) -> float:
+    return float(np.angle(np.exp(1j * np.radians(lon)).sum(), deg=True))
 
 
 def _middle_longitude(lon: np.ndarray) -> float:

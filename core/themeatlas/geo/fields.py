@@ -20,7 +20,7 @@ _NO_PLACE = re.compile(
 )
 _POINT = re.compile(r"(?<![\d.])(-?[0-8]?\d\.\d{3,}) ?, ?(-?(?:1[0-7]\d|\d?\d)\.\d{3,})")
 _POINT_KM = 1.0
-_WHOLE, _PART = 1.3, 0.3
+_WHOLE, _PART = 1.6, 0.3
 """Added to the score of a name that is all that the field says, or only a part."""
 _LOCAL_KM = 100
 _LOCAL_NAMES = 300
@@ -56,7 +56,10 @@ def are_real(values: list[str], near: Extent | None = None) -> bool:
     """
     values = [value for value in values[:_LOCAL_NAMES] if not is_no_place(value)]
     spotted, resolver = [_spans(value, world()) for value in values], Resolver(world(), near)
-    sure = sum(bool(_best(resolver, *each, SURE + _WHOLE / 2)) for each in zip(values, spotted, strict=True))
+    sure = sum(
+        bool(_best(resolver, *each, SURE + _WHOLE / 2))
+        for each in zip(values, spotted, strict=True)
+    )
     return sure + len(_points(values)) > len(values) / 4 or bool(_locality(spotted, world()))
 
 
@@ -65,7 +68,9 @@ def _spans(value: str, known: Gazetteer) -> list[Span]:
     whole = sum(span.words for span in found) == len(name_key(value).split())
     # Capitals on either side say little here, but "Road" after a name still rules it out.
     return [
-        span._replace(cue=span.cue if span.cue < -1.6 else _WHOLE if whole else _PART + max(span.cue, 0) / 2)
+        span._replace(
+            cue=span.cue if span.cue < -1.6 else _WHOLE if whole else _PART + max(span.cue, 0) / 2
+        )
         for span in found
     ]
 
@@ -78,7 +83,9 @@ def _best(resolver: Resolver, value: str, found: list[Span], least: float) -> Re
     first, known = believed[0], resolver.gazetteer
     for area in believed[1:2]:
         # In "Smallville, Kansas" some other Smallville is no answer, but Kansas is.
-        qualifies = value[: area.span.start].rstrip().endswith(",") and len(known.around(area.place)) < 2
+        qualifies = (
+            value[: area.span.start].rstrip().endswith(",") and len(known.around(area.place)) < 2
+        )
         if qualifies and known.km[first.place] < 10 and area.place not in known.around(first.place):
             return area
     return next((each for each in believed if first.place in known.around(each.place)), first)

@@ -41,9 +41,13 @@ class Mentions:
     @classmethod
     def joined(cls, parts: Sequence["Mentions"]) -> "Mentions":
         """Where mentions overlap, the first to start is kept, or else that of the earlier part."""
+        parts = [*parts, _NONE]
         columns = ([getattr(part, each.name) for part in parts] for each in fields(cls))
         whole = cls(
-            *(pa.concat_arrays(c) if isinstance(c[0], pa.Array) else np.concatenate(c) for c in columns)
+            *(
+                pa.concat_arrays(c) if isinstance(c[0], pa.Array) else np.concatenate(c)
+                for c in columns
+            )
         )
         whole = whole[np.lexsort((whole.start, whole.post))]
         start, end = (whole.post.astype(np.int64) << 32 | side for side in (whole.start, whole.end))
@@ -53,6 +57,11 @@ class Mentions:
         """Each post's smallest place."""
         order = np.lexsort((self.km, self.post))
         return self[order[np.diff(self.post[order], prepend=-1) != 0]]
+
+
+_NONE = Mentions(
+    *np.empty((3, 0), np.int32), pa.array([], pa.string()), *np.empty((3, 0), np.float32)
+)  # type: ignore[call-arg]
 
 
 def find_places(
@@ -65,11 +74,11 @@ def find_places(
     known = gazetteer or world()
     resolver = Resolver(known, near)
     lesson = texts.take(np.arange(0, len(texts), len(texts) // _LESSON + 1))
-    resolver = resolver.taught(place for *_, place in _believed(lesson, resolver, SURE))
+    resolver = resolver.taught(place for *_, place in _believed(lesson, resolver, sure=True))
     batches = [np.empty((0, 4), np.int32)]
     for first in range(0, len(texts), _BATCH):
         progress("Finding places in the text", first / len(texts))
-        found = list(_believed(texts[first : first + _BATCH], resolver, 0))
+        found = list(_believed(texts[first : first + _BATCH], resolver))
         batches.append(np.array(found, np.int32).reshape(-1, 4) + np.int32([first, 0, 0, 0]))
     return mentions_of(known, *np.concatenate(batches).T.copy())
 
@@ -81,9 +90,9 @@ def mentions_of(
     return Mentions(post, start, end, known.name.take(place), *where)
 
 
-def _believed(texts: pa.Array, resolver: Resolver, least: float) -> Iterator[tuple[int, ...]]:
+def _believed(texts: pa.Array, resolver: Resolver, sure: bool = False) -> Iterator[tuple[int, ...]]:
     for post, text in enumerate(texts.to_pylist()):
         if text:
             for span, place, score in resolver.read(text, spans(text, resolver.gazetteer)):
-                if score >= least:
+                if score >= 0 and (not sure or max(score, span.cue) >= SURE):
                     yield post, span.start, span.end, place

@@ -22,11 +22,16 @@ SURE = 1.0
 
 _FORM_COST = {Form.NAME: 0.0, Form.ALIAS: 1.3, Form.CODE: 0.0, Form.AIRPORT: 1.5}
 _ALSO_COST = {Also.WORD: 0.8, Also.FIRST_NAME: 0.7, Also.SURNAME: 0.2}
-_PRINT = 1.0
+_PRINT = 1.4
 """A place of 10^n people is believed while its name's Zipf frequency is under n less this."""
 _RAREST = 3.0
 """Words rarer than this are no likelier to be places: most are surnames and slips."""
 _LOWER_CASE_COST = 1.0
+_OFTEN, _FAMILIAR = 3, 1.0
+_CODE_COST = 1.2
+"""Of a state's or airport's code on its own, as most short words in capitals are neither."""
+_BEST_ALONE = 1.8
+"""However famous the place, the next word can overrule it: "Oxford Street"."""
 
 
 class Option(NamedTuple):
@@ -47,6 +52,8 @@ class Resolver:
     near: Extent | None = None
     shares: dict[int, float] = field(default_factory=dict)
     """For countries and regions, their part of the places that these texts surely name."""
+    familiar: set[int] = field(default_factory=set)
+    """Places that they surely name again and again."""
     _known: dict[int, tuple[list[Option], float]] = field(default_factory=dict, init=False)
 
     def read(self, text: str, spans: list[Span], whole: bool = False) -> list[Reading]:
@@ -54,7 +61,10 @@ class Resolver:
         readings = [self._alone(text, span, whole) for span in spans]
         for at, (inner, outer) in enumerate(pairwise(spans)):
             if outer.start - inner.end <= 3 and (pair := self._nested(text, inner, outer, whole)):
-                if readings[at].score < SURE or self._options(inner.row)[0][0].place == readings[at].place:
+                if (
+                    readings[at].score < SURE
+                    or self._options(inner.row)[0][0].place == readings[at].place
+                ):
                     readings[at] = Reading(inner, pair[0], SURE + 1)
                 readings[at + 1] = Reading(outer, pair[1], SURE + 1)
         return readings
@@ -65,7 +75,8 @@ class Resolver:
         for place, count in counts.items():
             areas.update(dict.fromkeys([place, *self.gazetteer.around(place)], count))
         total = counts.total() + 20  # a handful of names prove little
-        return replace(self, shares={area: count / total for area, count in areas.items()})
+        shares = {area: count / total for area, count in areas.items()}
+        return replace(self, shares=shares, familiar={p for p, n in counts.items() if n >= _OFTEN})
 
     def _alone(self, text: str, span: Span, whole: bool) -> Reading:
         options, score = self._options(span.row)
@@ -75,6 +86,8 @@ class Resolver:
                 score -= 3
             elif not whole and text.isupper():
                 score -= 2
+            elif not whole and self.gazetteer.within[best.place] >= 0:
+                score = min(score, 0.3) - _CODE_COST
         elif written.islower() and not whole and text[span.start - 1 : span.start] != "#":
             word = self.gazetteer.columns["also"][span.row] & Also.WORD.value
             score -= _LOWER_CASE_COST * (2 if word or span.words > 1 else 1)
@@ -90,7 +103,7 @@ class Resolver:
             return None
         for option in self._options(inner.row)[0]:
             for area in self.gazetteer.around(option.place):
-                if area in areas and (whole or option.form != Form.AIRPORT):
+                if area in areas and (whole or option.form < Form.CODE):
                     # "Portland OR" is a place, but neither "Portland or" nor "PORTLAND OR".
                     plain = written.isupper() and ("," in gap or not text.isupper())
                     if whole or plain or areas[area] != Form.CODE:
@@ -102,13 +115,16 @@ class Resolver:
         if row not in self._known:
             known, columns = self.gazetteer, self.gazetteer.columns
             rows = known.namesakes(row)
-            pairs = zip(columns["place"][rows].tolist(), columns["form"][rows].tolist(), strict=True)
+            pairs = zip(
+                columns["place"][rows].tolist(), columns["form"][rows].tolist(), strict=True
+            )
             options = [Option(self._weight(place, form), place, form) for place, form in pairs]
             options = _town_first(sorted(options, reverse=True), known)
             score = options[0].weight - _PRINT - max(float(columns["zipf"][row]), _RAREST)
+            score += _FAMILIAR * (options[0].place in self.familiar)
             also = int(columns["also"][row])
             score -= sum(cost for flag, cost in _ALSO_COST.items() if also & flag.value)
-            self._known[row] = options, score
+            self._known[row] = options, min(score, _BEST_ALONE)
         return self._known[row]
 
     def _weight(self, place: int, form: int) -> float:
@@ -122,13 +138,13 @@ class Resolver:
 
 
 def _town_first(options: list[Option], known: Gazetteer) -> list[Option]:
-    """ "São Paulo" is the city, not the state named after it."""
+    """ "São Paulo" is the city, not the state named after it. A country keeps its name."""
     area = options[0]
     for at, option in enumerate(options):
         if (
             option.form == area.form
             and option.weight > area.weight - 1
-            and area.place in known.around(option.place)
+            and area.place in known.around(option.place)[:-1]
         ):
             return [option._replace(weight=area.weight), *options[:at], *options[at + 1 :]]
     return options

@@ -20,7 +20,7 @@ class _Folding(dict[int, str]):
         return self.setdefault(code, letter.lower()[0])
 
 
-_FOLDING = _Folding(str.maketrans("øØłŁıđĐ", "oollidd"))  # type: ignore[arg-type]
+_FOLDING = _Folding(zip(map(ord, "øØłŁıđĐ"), "oollidd", strict=True))
 
 
 def fold(text: str) -> str:

@@ -21,10 +21,11 @@ _LEADS = {
     **dict.fromkeys(["my", "your", "his", "her", "a", "an"], -0.6),
 }
 _TRAILS = {
-    **dict.fromkeys(["county", "city", "area", "state", "province", "region", "district"], 1.2),
-    **dict.fromkeys(["police", "airport", "residents", "town", "village", "island"], 1.0),
+    **dict.fromkeys(["county", "city", "area", "province", "region", "district"], 1.2),
+    **dict.fromkeys(["state", "police", "airport", "residents", "town", "village", "island"], 1.0),
     **dict.fromkeys(["street", "st", "road", "rd", "avenue", "ave", "blvd", "lane", "drive"], -2.0),
-    **dict.fromkeys(["times", "post", "says", "said"], -0.6),
+    **dict.fromkeys(["times", "post", "airlines", "airways", "united", "fc", "river"], -2.0),
+    **dict.fromkeys(["university", "college", "says", "said"], -1.0),
 }
 _IN_LONGER_NAME = -1.0
 
@@ -66,7 +67,9 @@ def spans(text: str, gazetteer: Gazetteer) -> list[Span]:
     return found
 
 
-def _cue(text: str, words: list[str], bounds: list[tuple[int, int]], first: int, last: int) -> float:
+def _cue(
+    text: str, words: list[str], bounds: list[tuple[int, int]], first: int, last: int
+) -> float:
     start, end = bounds[first][0], bounds[last][1]
     cue = 0.0
     if first:

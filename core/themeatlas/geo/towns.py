@@ -50,10 +50,7 @@ def usual_zone(lat: np.ndarray, lon: np.ndarray) -> str:
 
 def towns_in(extent: Extent, most: int) -> np.ndarray:
     """The largest towns in an extent, as positions in `towns()`."""
-    known = towns()
-    inside = np.flatnonzero((extent.south <= known.lat) & (known.lat <= extent.north))
-    lon = unwrap(known.lon[inside], extent.middle[1])
-    return inside[(extent.west <= lon) & (lon <= extent.east)][:most]
+    return np.flatnonzero(extent.holds(towns().lat, towns().lon))[:most]
 
 
 def name_places(lat: np.ndarray, lon: np.ndarray, radius_km: np.ndarray) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from themeatlas.base import cache
 from themeatlas.base.settings import UNMAPPED, Settings, parse_period
 from themeatlas.pipeline.corpus import Corpus
+from themeatlas.pipeline.locations import How
 from themeatlas.pipeline.stages import Scope
 from themeatlas.pooling.heldout import HeldOut, held_out
 from themeatlas.pooling.periods import make_periods
@@ -17,6 +18,7 @@ from themeatlas.pooling.tilings import make_tiling
 PERIODS = ("10m", "30m", "1h", "3h", "6h", "12h", "1d", "1w", "4w", "13w", "52w")
 _PLACE_COUNTS = (4, 8, 16, 32, 64, 128, 256)
 _POSTS_A_PLACE, _POSTS_A_PERIOD = 1_000, 20
+_LISTED_PLACES = 100
 _SAMPLE = 250_000
 _NEARLY = 0.7
 """The finest candidate wins among those that predict this nearly as well as the best."""
@@ -77,6 +79,8 @@ def pooling_methods(corpus: Corpus) -> dict[str, str]:
             "km": f"km:{km:g}",
             "h3": f"h3:{resolution}",
         }
+    if corpus.boundaries:
+        methods["boundaries"] = "boundaries"
     if corpus.other_columns:
         methods["column"] = f"column:{corpus.roles.get('place', corpus.other_columns[-1])}"
     return methods | {m: m for m in UNMAPPED if m != "author" or "author" in corpus.roles}
@@ -89,11 +93,16 @@ class _Trials:
 
     @cached_property
     def places(self) -> Reason:
-        """Coordinates if many posts have them, or else a column that names places."""
-        corpus, located = self.scope.corpus, self.scope.corpus.marks.located[self.scope.posts].sum()
-        if located < len(self.scope.posts) / 10 and "place" in corpus.roles:
+        """The user's areas, or coordinates if many posts have them, or a column of places."""
+        corpus, posts = self.scope.corpus, self.scope.posts
+        if corpus.boundaries and len(self.scope.places("boundaries", self.asked.seed)) > 1:
+            return Reason("places", "boundaries", {})
+        located = corpus.marks.located[posts].sum()
+        few = located < len(posts) / 10
+        if "place" in corpus.roles and (few or (corpus.locations.how == How.PLACE).mean() > 0.5):
             column = corpus.roles["place"]
-            if 1 < len(corpus.categories(column)[0]) <= 5_000:
+            # A short list of names is someone's own division of the ground. A long one is free text.
+            if 1 < len(corpus.categories(column)[0]) <= (5_000 if few else _LISTED_PLACES):
                 return Reason("places", f"column:{column}", {})
         if not located:
             return Reason("places", "all", {})

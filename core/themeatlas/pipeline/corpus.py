@@ -1,8 +1,9 @@
 """A loaded file: its posts, their import report, and who said what first."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -20,16 +21,24 @@ from themeatlas.geo.spots import are_precise, spot_keys
 from themeatlas.geo.towns import usual_zone
 from themeatlas.ingest.importer import Imported, import_file
 from themeatlas.ingest.report import ImportReport
-from themeatlas.ingest.roles import column_named
+from themeatlas.pipeline.columns import categories
+from themeatlas.pipeline.locating import locate, locating_key
+from themeatlas.pipeline.locations import COARSE_KM, How, Locations
+from themeatlas.pipeline.own_places import boundaries_of
 from themeatlas.pooling.periods import in_zone, is_stray_time
-from themeatlas.pooling.places import NOWHERE
 from themeatlas.text.copies import find_originals
 from themeatlas.text.tokens import Tokens, author_hashes, partition_tokens, unescape
+
+if TYPE_CHECKING:
+    from themeatlas.geo.boundaries import Boundaries
 
 
 @dataclass(frozen=True)
 class Marks:
-    """When and where each post was made. Strays are neither `dated` nor `located`."""
+    """When and where each post was made. Strays are neither `dated` nor `located`.
+
+    Nor is a post `located` that is known only to a state or a country.
+    """
 
     time: np.ndarray
     lat: np.ndarray
@@ -55,6 +64,10 @@ class Corpus:
     source: Source
     imported: Imported
     marks: Marks
+    locations: Locations
+    boundaries: "Boundaries | None"
+    digest: str
+    """Of the posts and of how they were located."""
 
     def __len__(self) -> int:
         return len(self.marks.time)
@@ -76,8 +89,7 @@ class Corpus:
         """What voices are called. Without authors, posts from one spot are one "source"."""
         if "author" in self.roles:
             return "people"
-        step = len(self) // 100_000 + 1
-        return "sources" if are_precise(self.marks.lat[::step], self.marks.lon[::step]) else "posts"
+        return "sources" if are_precise(*self._exact_points(len(self) // 100_000 + 1)) else "posts"
 
     @cached_property
     def zone(self) -> str:
@@ -106,14 +118,14 @@ class Corpus:
         located = int(np.isfinite(marks.lat).sum())
         ends = [moment.isoformat() for moment in in_zone(_ends(timed), self.zone)]
         start, end = ends or (None, None)
-        notes = []
+        notes = self.locations.notes()
         if len(timed) > self.imported.zoned and not (
             self.source.timezone or self.source.file_timezone
         ):
             notes.append(
                 "Times that name no zone are taken as UTC. Set the time zone if they are local."
             )
-        if strays := located - int(marks.located.sum()):
+        if strays := located - int(marks.located.sum() + (self.locations.km > COARSE_KM).sum()):
             notes.append(f"Posts far from all the others, kept but left off the map: {strays:,}.")
         if strays := len(timed) - int(marks.dated.sum()):
             notes.append(
@@ -149,27 +161,17 @@ class Corpus:
 
     def categories(self, column: str) -> tuple[list[str], np.ndarray]:
         """A column's values, whatever their letter case, and each post's (`NOWHERE` if blank)."""
-        name = OWN + column_named(column, self.imported.columns)
-        parts = parallel_map(
-            lambda part: (
-                pc.utf8_trim_whitespace(part.read(name)[0]).combine_chunks().dictionary_encode()
-            ),
-            self.imported.partitions,
-        )
-        spelled = pa.chunked_array(list(parts)).unify_dictionaries().combine_chunks()
-        spelling = spelled.indices.to_numpy()
-        commonest = np.argsort(-np.bincount(spelling), kind="stable")
-        names = spelled.dictionary.take(commonest).to_pandas()
-        value, _ = pd.factorize(names.str.lower().where(names != ""))
-        values = names[(value != NOWHERE) & ~pd.Index(value).duplicated()].tolist()
-        return values, value[np.argsort(commonest)].astype(np.int32)[spelling]
+        return categories(self.imported, column)
 
     @lru_cache(maxsize=8)  # noqa: B019 (a corpus is only handles on mapped files)
     def common_values(self, column: str, most: int = 300) -> list[str]:
         return self.categories(column)[0][:most]
 
     def table(self, posts: np.ndarray, columns: Sequence[str] = ()) -> pd.DataFrame:
-        """These posts' time, author and text, and any of the file's own columns, indexed by id."""
+        """These posts' time, author and text, and any of the file's own columns, indexed by id.
+
+        Where some posts are only roughly located, `approximate` holds the words that located each.
+        """
         names: dict[str, str] = {
             role: self.roles[role] for role in ("text", "author") if role in self.roles
         }
@@ -181,6 +183,8 @@ class Corpus:
         table["text"] = table["text"].map(unescape)
         if "time" in self.roles:
             table.insert(0, "time", in_zone(self.marks.time[posts], self.zone))
+        if self.locations.approximate:
+            table["approximate"] = pd.array(self.locations.name.take(posts).to_pylist(), "str")
         return table
 
     def plain_words(self, posts: np.ndarray) -> pa.Array:
@@ -194,6 +198,13 @@ class Corpus:
     @cached_property
     def _tokens(self) -> list[Tokens]:
         return self.tokens()
+
+    def _exact_points(self, step: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """Posts that share a town's centre are not one voice."""
+        lat, lon = self.marks.lat[::step], self.marks.lon[::step]
+        if not self.locations.approximate:
+            return lat, lon
+        return np.where(self.locations.how[::step] == How.GIVEN, lat, np.nan), lon
 
     def _voices(self) -> Voices:
         original, (posts, voice) = together(self._originals, self._by_author)
@@ -210,7 +221,7 @@ class Corpus:
         if self.unit == "posts":
             return (posts := np.arange(len(self), dtype=np.int32)), posts
         if self.unit == "sources":
-            hashes = spot_keys(self.marks.lat, self.marks.lon)
+            hashes = spot_keys(*self._exact_points())
         else:
             hashes = scan(self.imported.partitions, OWN + self.roles["author"], author_hashes)
         voice, authors = pd.factorize(hashes, size_hint=len(hashes) // 8)
@@ -226,17 +237,28 @@ def open_corpus(source: Source, progress: Progress = silent) -> Corpus:
     )
     key = cache.digest(imported.digest)
     marks = cache.cached("marks", key, Marks, lambda: _marks(imported.partitions))
+    found = locate(imported, source, marks.lat, marks.lon, progress)
+    if found.approximate:
+        located = _mappable(found.lat, found.lon, found.km <= COARSE_KM)
+        marks = replace(marks, lat=found.lat, lon=found.lon, located=located)
     cache.trim()
-    return Corpus(source, imported, marks)
+    return Corpus(
+        source, imported, marks, found, boundaries_of(source), locating_key(imported, source)
+    )
 
 
 def _marks(partitions: Sequence[Partition]) -> Marks:
     table = pa.concat_tables(parallel_map(lambda part: part.read("time", "lat", "lon"), partitions))
     time, lat, lon = (column.to_numpy() for column in table.columns)
-    dated, located = time != NO_TIME, np.isfinite(lat)
+    dated = time != NO_TIME
     dated[dated] = ~is_stray_time(time[dated])
+    return Marks(time, lat, lon, dated, _mappable(lat, lon))
+
+
+def _mappable(lat: np.ndarray, lon: np.ndarray, precise: np.ndarray | bool = True) -> np.ndarray:
+    located = np.isfinite(lat) & precise
     located[located] = ~is_stray(lat[located], lon[located])
-    return Marks(time, lat, lon, dated, located)
+    return located
 
 
 def _joined(tokens: Tokens, posts: np.ndarray) -> pa.Array:

@@ -7,11 +7,21 @@ import numpy as np
 from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.settings import Cleaning, Filter, Settings, parse_period, parse_places
+from themeatlas.geo.fields import is_no_place
+from themeatlas.ingest.roles import column_named
 from themeatlas.pipeline.corpus import Corpus
+from themeatlas.pipeline.locations import How
 from themeatlas.pipeline.selection import select, why_none_pass
 from themeatlas.pooling.cells import Cells, Pooled
 from themeatlas.pooling.periods import Periods, make_periods
-from themeatlas.pooling.places import Places, named_places, no_places, tiled_places
+from themeatlas.pooling.places import (
+    NOWHERE,
+    Places,
+    enclosing,
+    named_places,
+    no_places,
+    tiled_places,
+)
 from themeatlas.pooling.weighting import pool
 from themeatlas.text.hashtags import rarest_hashtags
 from themeatlas.text.matrix import PostWords, write_post_words
@@ -41,7 +51,7 @@ class Scope:
             posts, voice = posts[kept], voice[kept]
         if not len(posts):
             raise AtlasError(why_none_pass(corpus, wanted))
-        return cls(corpus, posts, voice, cache.digest(corpus.imported.digest, corpus.zone, wanted))
+        return cls(corpus, posts, voice, cache.digest(corpus.digest, corpus.zone, wanted))
 
     def words(self, cleaning: Cleaning) -> PostWords:
         folder = cache.entry(
@@ -58,12 +68,14 @@ class Scope:
             method, argument = parse_places(places)
             if method == "all":
                 return no_places(len(self.posts))
-            marks = self.corpus.marks
-            points = marks.lat[self.posts], marks.lon[self.posts], marks.located[self.posts]
+            marks, found = self.corpus.marks, self.corpus.locations
+            lat, lon, located = (each[self.posts] for each in (marks.lat, marks.lon, marks.located))
+            km = found.km[self.posts] if found.approximate else None
+            if method == "boundaries":
+                return self._areas(lat, lon)
             if method == "column":
-                names, codes = self.corpus.categories(argument)
-                return named_places(names, codes[self.posts], *points)
-            return tiled_places(method, float(argument), *points, seed)
+                return self._column_places(argument, lat, lon, located)
+            return tiled_places(method, float(argument), lat, lon, located, seed, km)
 
         return cache.cached("places", cache.digest(self.key, places, seed), Places, compute)
 
@@ -98,6 +110,29 @@ class Scope:
         return cache.cached(
             "automated", key, _Flags, lambda: _Flags(automated(text, self.voice))
         ).flags
+
+    def _areas(self, lat: np.ndarray, lon: np.ndarray) -> Places:
+        if not (areas := self.corpus.boundaries):
+            raise AtlasError("Pooling by boundaries needs a GeoJSON file of them (--boundaries).")
+        codes = areas.holding(lat, lon, self.corpus.locations.km[self.posts])
+        return named_places(areas.names, codes, lat, lon, codes != NOWHERE)
+
+    def _column_places(
+        self, column: str, lat: np.ndarray, lon: np.ndarray, located: np.ndarray
+    ) -> Places:
+        """A column of states is mapped by state, though no post of it has a point of its own."""
+        corpus, found = self.corpus, self.corpus.locations
+        names, codes = corpus.categories(column)
+        codes = codes[self.posts]
+        if column_named(column, corpus.imported.columns) == corpus.roles.get("place"):
+            blank = np.array([*map(is_no_place, names), True])
+            codes[blank[codes]] = NOWHERE
+            named = found.how[self.posts] == How.PLACE
+            located = located | named
+            codes[enclosing(np.where(named, codes, NOWHERE), lat, lon, found.km[self.posts])] = (
+                NOWHERE
+            )
+        return named_places(names, codes, lat, lon, located)
 
     def _pools(self, method: str, places: Places) -> np.ndarray:
         if method == "author":

@@ -14,6 +14,7 @@ from themeatlas.geo.towns import name_places
 from themeatlas.patterns.hotspots import Cylinder, Tester
 from themeatlas.patterns.zones import Zones
 from themeatlas.pipeline.atlas import Atlas
+from themeatlas.pipeline.locations import COARSE_KM
 from themeatlas.pipeline.results import Hotspot, Topic
 
 
@@ -81,14 +82,18 @@ def _middle(
     name = atlas.places.names[np.bincount(tally.place[entries]).argmax()]
     entries = entries[np.diff(tally.voice[entries], prepend=-1) != 0]  # no one voice may pull it
     posts = atlas.scope.posts[tally.row[entries[:: len(entries) // 5_000 + 1]]]
-    posts = posts[marks.located[posts]]
+    named, vague = (
+        atlas.settings.places.startswith(("column:", "boundaries")),
+        atlas.corpus.locations.km,
+    )
+    posts = posts[marks.located[posts] | (named & (vague[posts] > COARSE_KM))]
     if not len(posts):
         return name, None, None, None
     lat, lon = marks.lat[posts], marks.lon[posts]
     # The post nearest to the median, which itself may lie at sea between two towns.
     middle = distance_km(lat, lon, *to_degrees(np.median(to_vectors(lat, lon), axis=1))).argmin()
     away = distance_km(lat, lon, lat[middle], lon[middle])
-    if not atlas.settings.places.startswith("column:"):
+    if not named:
         (name,) = name_places(
             lat[[middle]], lon[[middle]], np.array([max(np.median(away) / 2, 0.5)])
         )
@@ -96,5 +101,5 @@ def _middle(
         name,
         round(float(lat[middle]), 4),
         round(float(lon[middle]), 4),
-        round(max(float(np.quantile(away, 0.8)), 0.5), 1),
+        round(max(float(np.quantile(away + vague[posts], 0.8)), 0.5), 1),
     )

@@ -14,6 +14,7 @@ from themeatlas.pooling.tilings import make_tiling
 
 MAX_PLACES = 50_000
 _SAMPLE = 50_000
+_WIDE = 4
 NOWHERE = -1
 """The place, period or pool of a post that has none."""
 
@@ -37,14 +38,32 @@ class Places:
 
 
 def tiled_places(
-    method: str, size: float, lat: np.ndarray, lon: np.ndarray, located: np.ndarray, seed: int
+    method: str,
+    size: float,
+    lat: np.ndarray,
+    lon: np.ndarray,
+    located: np.ndarray,
+    seed: int,
+    km: np.ndarray | None = None,
 ) -> Places:
-    """Places from a grid, hexagons or k-means over the `located` posts."""
+    """Places from a grid, hexagons or k-means over the `located` posts.
+
+    A post that may be more `km` off than its tile is wide gets no place. Otherwise all who gave
+    only a city's name would crowd the tile at its centre, and make a hotspot of it.
+    """
     if not located.any():
         return no_places(len(lat))
     points = lat[located], lon[located]
     tiling = make_tiling(method, size, *points, seed)
-    keys, post_place = _busiest_first(tiling.keys(*points), located)
+    tiles = tiling.keys(*points)
+    if km is not None:
+        fitting = km[located] <= tiling.widths_km(tiles)
+        located = located.copy()
+        located[located] = fitting
+        tiles, points = tiles[fitting], (lat[located], lon[located])
+        if not located.any():
+            return no_places(len(lat))
+    keys, post_place = _busiest_first(tiles, located)
     centres = _centres(*points, post_place[located], len(keys))
     outlines = pa.array([ring.tolist() for ring in tiling.outlines(keys)], _RINGS)
     return Places(tuple(name_places(*centres)), *centres, outlines, post_place)
@@ -59,6 +78,20 @@ def named_places(
     located = located & named
     centres = _centres(lat[located], lon[located], post_place[located], len(keys))
     return Places(tuple(names[key] for key in keys), *centres, pa.array([], _RINGS), post_place)
+
+
+def enclosing(codes: np.ndarray, lat: np.ndarray, lon: np.ndarray, km: np.ndarray) -> np.ndarray:
+    """The posts of places that hold many of the others, as "Haiti" does among Haiti's towns."""
+    places, first = np.unique(codes, return_index=True)
+    first = first[places != NOWHERE]
+    lat, lon, km = lat[first], lon[first], km[first]
+    wide = [
+        codes[first[at]]
+        for at in np.flatnonzero(km > _WIDE * km.min(initial=np.inf))
+        if ((distance_km(lat, lon, lat[at], lon[at]) < 1.5 * km[at]) & (_WIDE * km < km[at])).mean()
+        >= 0.25
+    ]
+    return np.isin(codes, wide)
 
 
 def no_places(posts: int) -> Places:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from themeatlas.geo.extent import Extent, extent_of
-from themeatlas.geo.sphere import KM_PER_DEGREE, nearest_to_points, to_vectors, unwrap
+from themeatlas.geo.sphere import EARTH_KM, KM_PER_DEGREE, nearest_to_points, to_vectors, unwrap
 from themeatlas.pooling.kmeans import kmeans
 
 _KMEANS_SAMPLE = 20_000
@@ -19,6 +19,9 @@ class Tiling(Protocol):
 
     def outlines(self, keys: np.ndarray) -> list[np.ndarray]:
         """A ring of (lon, lat) corners for each key, or none if tiles have no set shape."""
+
+    def widths_km(self, keys: np.ndarray) -> np.ndarray | float:
+        """About how far each tile's middle is from the next."""
 
 
 def make_tiling(method: str, size: float, lat: np.ndarray, lon: np.ndarray, seed: int) -> Tiling:
@@ -60,6 +63,9 @@ class Grid:
         ring = corner[:, None] + np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
         return list(ring * (self.width, self.height) + (self.extent.west, self.extent.south))
 
+    def widths_km(self, keys: np.ndarray) -> float:
+        return max(self.height * KM_PER_DEGREE, self.width * _km_across(self.extent))
+
 
 @dataclass(frozen=True)
 class Hexagons:
@@ -80,6 +86,11 @@ class Hexagons:
 
         return [np.array(cell_to_boundary(key))[:, ::-1] for key in keys.tolist()]
 
+    def widths_km(self, keys: np.ndarray) -> float:
+        from h3 import average_hexagon_edge_length
+
+        return 3**0.5 * average_hexagon_edge_length(self.resolution)
+
 
 @dataclass(frozen=True)
 class Clusters:
@@ -92,6 +103,11 @@ class Clusters:
 
     def outlines(self, keys: np.ndarray) -> list[np.ndarray]:
         return []
+
+    def widths_km(self, keys: np.ndarray) -> np.ndarray:
+        from scipy.spatial import KDTree
+
+        return EARTH_KM * KDTree(self.centres.T).query(self.centres.T, [2])[0][keys, 0]
 
 
 def _km_across(extent: Extent) -> float:
