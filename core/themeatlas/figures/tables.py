@@ -1,4 +1,7 @@
-"""Tables and lists for pages."""
+"""Tables and lists for pages and downloads."""
+
+import csv
+import re
 
 import pandas as pd
 
@@ -6,6 +9,22 @@ from themeatlas.figures import findings, phrases
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.results import Topic
+
+# What a spreadsheet would run. A plain number is harmless, whatever its sign.
+_FORMULA = re.compile(r"(?![-+]?[0-9]+(?:[.,][0-9]+)?\Z)(?:[\t\r\n]|\s*[-=+@－＝＋＠])")
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """A table as a CSV file that is safe to open in a spreadsheet. The index is left out."""
+    safe = frame.rename(columns=_inert).apply(
+        lambda cells: cells.map(_inert) if cells.dtype.kind in "OU" else cells
+    )
+    # Excel reads UTF-8 only after a byte order mark.
+    return safe.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig", "replace")
+
+
+def _inert(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def report_lines(corpus: Corpus, with_copies: bool) -> list[str]:
