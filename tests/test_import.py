@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 
 import themeatlas
 from themeatlas import AtlasError
+from themeatlas.base.source import Source
 from themeatlas.ingest import readers
 from themeatlas.ingest.dialect import MAX_COLUMNS
-from themeatlas.ingest.importer import preview
+from themeatlas.ingest.preview import preview
 
 POSTS = {
     "time": ["2024-03-04 09:15:00", "2024-03-05 13:40:00", "2024-03-13 18:05:00"],
@@ -193,7 +194,6 @@ def test_any_properly_quoted_text_comes_back_unchanged(workspace, endings):
 
 
 def test_rows_keep_their_order_and_numbers_across_partitions(load, monkeypatch):
-    monkeypatch.setattr(readers, "MAX_ROW_BYTES", 256)
     monkeypatch.setattr(readers, "PARTITION_BYTES", 512)
     shapes = ["post {},ann", "post {}", "post {},ann,extra", ",ann"]
     chosen = np.random.default_rng(0).choice(4, 600, p=[0.7, 0.1, 0.1, 0.1])
@@ -226,7 +226,7 @@ def test_other_columns_are_kept_with_repeated_and_blank_names_made_distinct(load
 
 def test_a_preview_shows_a_file_that_has_no_text(tmp_path):
     (tmp_path / "numbers.csv").write_text("a,b\n1,2\n")
-    assert preview(tmp_path / "numbers.csv").to_pylist() == [{"a": "1", "b": "2"}]
+    assert preview(Source(tmp_path / "numbers.csv")).table.to_pylist() == [{"a": "1", "b": "2"}]
 
 
 REFUSED = {
@@ -235,11 +235,7 @@ REFUSED = {
     "No column holds text": "id,count\n1,2\n",
     "more cells than the header": "time\ttext\n1\t2024-03-04\twet\n2\t2024-03-05\tdry\n",
     "in one cell": '"time,text"\n"2024-03-04,water rising"\n',
-    "JSON, XML": '[{"text": "water rising"}]',
-    "JSON, XML and": '{"text": "water rising"}\n{"text": "no power"}\n',
-    "JSON, XML and HTML": '[["text"],\n["water rising"]]',
-    "Excel and zip": b"PK\x03\x04" + bytes(40),
-    "not a CSV or Parquet": b"\x89PNG\r\n\x1a\n" + bytes(range(256)),
+    "kind of file cannot be read": b"\x89PNG\r\n\x1a\n" + bytes(range(256)),
     "damaged or cut short": gzip.compress(PLAIN.encode())[:-20],
     "cannot be read": parquet(**POSTS)[:-20],
     "limit is 2,000": "text" + ",a" * MAX_COLUMNS + "\nwet" + ",1" * MAX_COLUMNS,

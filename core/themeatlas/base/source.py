@@ -1,7 +1,9 @@
 """Where posts come from, and how to read and locate them."""
 
+import glob
+import re
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 from zoneinfo import available_timezones
 
@@ -10,6 +12,11 @@ from themeatlas.base.errors import AtlasError, choose
 ROLES = ("text", "time", "lat", "lon", "place", "author")
 DATE_ORDERS = ("day-first", "month-first")
 LOCATING = ("auto", "coordinates", "place", "text")
+SUFFIXES = (
+    *(".csv", ".tsv", ".tab", ".txt", ".parquet", ".gz", ".zip"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    *(".json", ".jsonl", ".ndjson", ".geojson", ".xml", ".rss", ".atom"),
+)
 
 
 @dataclass(frozen=True)
@@ -17,6 +24,7 @@ class Source:
     """A file and how to read it. A column left as `None` is guessed; "" says there is none."""
 
     path: Path
+    """A file, a folder, or a pattern such as `posts/*.csv`."""
     text: str | None = None
     time: str | None = None
     lat: str | None = None
@@ -36,23 +44,66 @@ class Source:
     """The user's own place names."""
     boundaries: Path | None = None
     """GeoJSON areas to pool by and draw."""
+    more: tuple[Path, ...] = ()
+    """Further files, folders or patterns, to be read after `path`."""
+    sheet: str | None = None
+    """The sheet of a workbook. The likeliest one, if None."""
+    title: str | None = None
+    """A column to put in front of the text."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "path", Path(self.path).expanduser().absolute())
+        object.__setattr__(self, "path", _absolute(self.path))
+        object.__setattr__(self, "more", tuple(map(_absolute, self.more)))
         object.__setattr__(self, "timezone", _zone(self.timezone))
         object.__setattr__(self, "file_timezone", _zone(self.file_timezone))
         for name in ("gazetteer", "boundaries"):
             if given := getattr(self, name):
-                object.__setattr__(self, name, Path(given).expanduser().absolute())
+                object.__setattr__(self, name, _absolute(given))
         choose("way of locating", self.locate, LOCATING)
         if self.date_order is not None:
             choose("date order", self.date_order, DATE_ORDERS)
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Each file once, in the order of reading."""
+        return tuple({file: 0 for path in (self.path, *self.more) for file in _files_at(path)})
+
+    @property
+    def name(self) -> str:
+        return self.path.name + f" and {len(self.more):,} more" * bool(self.more)
+
+    def with_sheet(self, sheet: str | None) -> "Source":
+        """The same source on another sheet, whose columns are guessed afresh."""
+        guessed: dict[str, Any] = dict.fromkeys((*ROLES, "story", "title"))
+        return replace(self, sheet=sheet, **guessed)
 
     def with_column(self, role: str, name: str) -> "Source":
         """The same source with one role given to a column, and taken from any other role."""
         changes: dict[str, Any] = {r: None for r in ROLES if name and getattr(self, r) == name}
         changes[role] = name
         return replace(self, **changes)
+
+
+def may_hold_posts(path: PurePath) -> bool:
+    """Whether to read a file that a folder or an archive holds."""
+    aside = re.match(r"(?i)[._]|~\$|(read_?me|licen[cs]e)\b", path.name)
+    return path.suffix.lower() in SUFFIXES and not aside
+
+
+def _absolute(path: Path | str) -> Path:
+    return Path(path).expanduser().absolute()
+
+
+def _files_at(path: Path) -> list[Path]:
+    if path.is_dir():
+        found = list(filter(may_hold_posts, path.glob("*")))
+    elif not path.exists() and glob.escape(str(path)) != str(path):
+        found = list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    else:
+        return [path]
+    if files := sorted(filter(Path.is_file, found)):
+        return files
+    raise AtlasError(f"There is no file of posts at {path}.")
 
 
 def _zone(name: str | None) -> str | None:

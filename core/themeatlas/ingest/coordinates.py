@@ -11,10 +11,14 @@ _DEGREES = (
     rf"(?:(?P<seconds>{_NUMBER}) *(?:[\x22″”]|'') *)?)?)?"
     r"(?P<side>[nsew]?)[\s\pZ]*$"
 )
+_WHOLE = r"[-+−]?\d+"
 # A pair in square brackets is left alone: some programs put the latitude first, and some last.
 _PAIRS = (
-    r"(?i)^\s*point *\( *(?P<lon>[-+\d.]+) +(?P<lat>[-+\d.]+) *\)\s*$",
-    r"^\s*\(?(?P<lat>[-+]?\d+\.\d+) *[,;] *(?P<lon>[-+]?\d+\.\d+)\)?\s*$",
+    r"(?i)^\s*(?:srid=\d+;)?point *z? *\( *(?P<lon>[-+\d.e]+) +(?P<lat>[-+\d.e]+)[-\d. ]*\)\s*$",
+    rf"^\s*\(?(?P<lat>{_WHOLE}\.\d+)°? *[,; ] *(?P<lon>{_WHOLE}\.\d+)°?\)?\s*$",
+    rf"^\s*\(?(?P<lat>{_WHOLE},\d+)(?: *;|,? ) *(?P<lon>{_WHOLE},\d+)\)?\s*$",
+    r"(?i)^\s*\(?(?P<lat>\d[^a-z]*[ns])[,; ]*(?P<lon>\d[^a-z]*[ew])\)?\s*$",
+    r"(?i)^\s*\(?(?P<lat>[ns][^a-z]*?)[,; ]+(?P<lon>[ew][^a-z)]*)\)?\s*$",
 )
 
 
@@ -52,6 +56,17 @@ def parse_degrees(values: pa.ChunkedArray) -> np.ndarray:
     marks = (pc.struct_field(parts, mark) for mark in ("lead", "sign", "side"))
     negative = pc.match_substring_regex(pc.binary_join_element_wise(*marks, ""), "[^NEne]")
     return np.where(negative.fill_null(False).to_numpy(), -size, size)
+
+
+def misplaced(lat: np.ndarray, lon: np.ndarray) -> dict[str, np.ndarray]:
+    """The points that are off the globe for a reason that can be named."""
+    north, east = np.abs(lat), np.abs(lon)
+    swapped = (north > 90) & (north <= 180) & (east <= 90)
+    slip = swapped.sum() == 1 and np.isfinite(lat).sum() > 1  # one such point proves nothing
+    return {
+        "swapped_point": swapped & (not slip),
+        "projected_point": (north > 360) & (east > 360),
+    }
 
 
 def _or_null(values: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -9,10 +9,17 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Final
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from themeatlas.base.errors import AtlasError
+from themeatlas.base.strings import matching
+from themeatlas.ingest.report import NoPosts
 from themeatlas.ingest.roles import is_text_name, roles_named
 
 MAX_COLUMNS = 2_000
+UNKNOWN_FORMAT = "This kind of file cannot be read. Save the posts as CSV, Excel, JSON or Parquet."
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
 """For a file of one column, in which a comma is only a comma."""
@@ -29,6 +36,8 @@ class Dialect:
     """False when quote marks are just part of the text, as in many tab-separated files."""
     spaced: bool
     """Whether a space stands between a delimiter and an opening quote mark."""
+    escaped: bool
+    """Whether a quote mark in a cell has a backslash before it, instead of being doubled."""
     above: int
     """How many rows stand above the table."""
     header: tuple[str, ...]
@@ -57,44 +66,72 @@ class Dialect:
             len(row) > len(self.header) and _filled(row[max(named, default=len(self.header)) :]) > 0
         )
 
+    def holds_rows(self, table: pa.Table, text: str) -> np.ndarray:
+        """The rows in which a quote mark left open has drawn further rows into one cell."""
+        found = np.zeros(len(table), bool)
+        if not self.quoted or len(self.header) == 1 or not len(table):
+            return found
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            pattern = self._row_pattern if name == text else "\n"
+            suspect = np.concatenate([matching(cells, pattern) for cells in column.chunks])
+            if name != text and suspect.any():
+                # From one cell to the same cell of the next row lie all of a row's delimiters.
+                prose = rf"[{self.delimiter}][ \r\n]|&#?\w+;"
+                cells = pc.replace_substring_regex(column.filter(suspect), prose, "")
+                marks = pc.count_substring(cells, self.delimiter)
+                suspect[suspect] = marks.to_numpy() >= len(self.header) - 1
+            found |= suspect
+        return found
+
     @property
-    def row_pattern(self) -> str | None:
-        """Finds a line with the shape of a row inside a cell: as many delimiters, and no space."""
+    def _row_pattern(self) -> str:
+        """Finds a line with the shape of a row inside a text: as many delimiters, and no space."""
         mark, gaps = f"[{self.delimiter}]", min(len(self.header) - 1, 8)
-        if not self.quoted or not gaps:
-            return None
         if gaps == 1:
             return "\n" + rf"\d[-\d/:.+ TZ]*{mark}[^ \n\d]"
         return "\n" + rf"[^\n]*\d[^\n]*(?:{mark}[^ \n][^\n]*){{{gaps - 1}}}{mark}[^ \n\d]"
 
 
-def sniff(head: str, cut: bool) -> Dialect:
+def sniff(head: str, cut: bool, delimiters: str = _DELIMITERS) -> Dialect:
     """The delimiter that gives the most regular table, and the row that heads that table.
 
     `cut` says that the file goes on after `head`.
     """
-    if re.match(r'\s*(\[\s*(\{|\[|"|\])|\{\s*["}]|<[?!a-zA-Z])', head):
-        raise AtlasError("JSON, XML and HTML files cannot be read. Save the posts as CSV.")
     if re.match(r"%PDF|[^\r\n]*\0", head[:200]):
-        raise AtlasError("This is not a CSV or Parquet file. Save it as one of those.")
-    delimiter = max(_DELIMITERS, key=lambda d: _regularity(_rows(head, d, True)))
+        raise AtlasError(UNKNOWN_FORMAT)
+    delimiter = max(delimiters, key=lambda d: _regularity(_rows(head, d, True)))
+    if escaped := _is_escaped(head, delimiter, cut):
+        head = "".join(with_doubled_quotes(io.StringIO(head, newline=""), delimiter))
     spaced = _is_spaced(head, delimiter)
     quoted = spaced or not _has_loose_quotes(head, delimiter, cut)
     rows = _rows(head, delimiter, quoted, spaced)
     width = _usual_width(rows)
     if width == 0:
-        raise AtlasError("The file is empty.")
+        raise NoPosts("The file is empty.")
     if width > MAX_COLUMNS:
         raise AtlasError(f"The file has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
     above, header = _find_header(rows, width)
     if len(header) > 1:
-        return Dialect(delimiter, quoted, spaced, above, header)
+        return Dialect(delimiter, quoted, spaced, escaped, above, header)
     if any(len(roles_named(header[0].split(mark))) > 1 for mark in _DELIMITERS):
         raise AtlasError(
             f"All the columns stand in one cell ('{header[0][:60]}'). Split them "
             "(in a spreadsheet, with Text to Columns) and save the file again."
         )
-    return Dialect(_NO_DELIMITER, _quotes_close(head, _NO_DELIMITER, cut), False, above, header)
+    quoted = _quotes_close(head, _NO_DELIMITER, cut)
+    return Dialect(_NO_DELIMITER, quoted, False, escaped, above, header)
+
+
+def with_doubled_quotes(lines: Iterable[str], delimiter: str) -> Iterator[str]:
+    """Rows that escape quote marks with a backslash, written the usual way."""
+    # A backslash before anything else is part of the text, as in "C:\data".
+    escape = re.compile(rf'(\\["\\{delimiter}])|\\')
+    guarded = (escape.sub(lambda found: found[1] or "\\\\", line) for line in lines)
+    csv.field_size_limit(2**31 - 1)
+    for row in csv.reader(guarded, delimiter=delimiter, escapechar="\\"):
+        line = io.StringIO()
+        csv.writer(line, delimiter=delimiter).writerow(row)
+        yield line.getvalue()
 
 
 def read_rows(
@@ -169,6 +206,15 @@ def _is_spaced(head: str, delimiter: str) -> bool:
         return False
     tight, spaced = (_regularity(_rows(head, delimiter, True, skip)) for skip in (False, True))
     return spaced >= tight
+
+
+def _is_escaped(head: str, delimiter: str, cut: bool) -> bool:
+    """Whether quote marks pair up without those after a backslash, and none is doubled instead."""
+    if '\\"' not in head or not _quotes_close(re.sub(r'\\["\\]', "_", head), delimiter, cut):
+        return False
+    return not _quotes_close(head, delimiter, cut) or not re.search(
+        rf'""|\\"[{delimiter}\r\n]', head
+    )
 
 
 def _quotes_close(text: str, delimiter: str, cut: bool = False) -> bool:

@@ -1,14 +1,14 @@
-"""A file is imported once, into partitions in the cache."""
+"""Files are imported once, into partitions in the cache."""
 
 import hashlib
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
 from itertools import accumulate, chain
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import xxhash
 
 from themeatlas.base import cache
@@ -17,18 +17,20 @@ from themeatlas.base.executor import parallel_map
 from themeatlas.base.partitions import OWN, Partition, write_partition
 from themeatlas.base.progress import Progress
 from themeatlas.base.source import Source
-from themeatlas.ingest.posts import own_columns, parse_posts
-from themeatlas.ingest.readers import Chunk, read_chunks
+from themeatlas.ingest.archives import files_in
+from themeatlas.ingest.chunks import with_columns
+from themeatlas.ingest.posts import parse_posts
+from themeatlas.ingest.readers import explained
+from themeatlas.ingest.reading import Piece, Reading
+from themeatlas.ingest.rejects import keep_rejects
 from themeatlas.ingest.report import Problem, merge
-from themeatlas.ingest.roles import find_clock, find_roles
-from themeatlas.ingest.times import is_day_first
 
 
 @dataclass(frozen=True)
 class Imported:
     digest: str
     content: str
-    """A digest of the file's bytes alone, the same in every version."""
+    """A digest of the files' bytes alone, the same in every version."""
     partitions: tuple[Partition, ...]
     columns: tuple[str, ...]
     """The file's own, but for the time and coordinates."""
@@ -36,6 +38,7 @@ class Imported:
     problems: tuple[Problem, ...]
     zoned: int
     """How many times named their zone."""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class _Manifest:
     roles: dict[str, str]
     problems: list[dict]
     zoned: int
+    notes: tuple[str, ...]
 
 
 TextHook = Callable[[str, pa.ChunkedArray], object]
@@ -54,10 +58,18 @@ def import_file(source: Source, progress: Progress, on_text: TextHook) -> Import
     """`on_text` sees each new partition's digest and texts while they are still in memory."""
     progress("Reading the file", 0)
     zone = source.file_timezone or source.timezone or "UTC"
-    unread = {"path": Path("/"), "locate": "auto", "gazetteer": None, "boundaries": None}
+    unread = {
+        "path": Path("/"),
+        "more": (),
+        "locate": "auto",
+        "gazetteer": None,
+        "boundaries": None,
+    }
     reading = replace(source, timezone=None, file_timezone=zone, **unread)  # type: ignore[arg-type]
-    content = _content_digest(source.path)
-    key = cache.digest(content, reading)
+    files = source.files
+    digests = list(map(_content_digest, files))
+    content = xxhash.xxh3_128_hexdigest("".join(digests).encode()) if files[1:] else digests[0]
+    key = cache.digest(content, reading, [file.name for file in files] if files[1:] else ())
     folder = cache.entry(
         "posts", key, lambda folder: _import(source, zone, key, folder, progress, on_text)
     )
@@ -69,60 +81,45 @@ def import_file(source: Source, progress: Progress, on_text: TextHook) -> Import
         if size
     )
     problems = tuple(Problem(**fields) for fields in manifest.problems)
-    return Imported(
-        key, content, partitions, manifest.columns, manifest.roles, problems, manifest.zoned
-    )
-
-
-@lru_cache(maxsize=8)
-def preview(path: Path, rows: int = 20) -> pa.Table | None:
-    """The top of a file as it stands, for a user who must name its columns. None if unreadable."""
-    with suppress(AtlasError), closing(read_chunks(path)) as chunks:
-        table = next(chunks).table
-        return table.take(list(range(min(rows, len(table)))) or pa.array([], pa.int8()))
-    return None
+    found = manifest.columns, manifest.roles, problems, manifest.zoned, manifest.notes
+    return Imported(key, content, partitions, *found)
 
 
 def _import(
     source: Source, zone: str, key: str, folder: Path, progress: Progress, on_text: TextHook
 ) -> None:
-    with closing(read_chunks(source.path)) as chunks:
-        top = next(chunks)
-        if not len(top.table):
-            raise AtlasError("The file has a header but no rows.")
-        if top.overlong.all():
-            raise AtlasError(
-                "Every row has more cells than the header. Name each column in the header, and "
-                "put quote marks around texts that hold a separator."
-            )
-        roles = find_roles(top.table, source)
-        clock = find_clock(top.table, roles)
-        columns = own_columns(top.table.column_names, roles)
-        day_first = source.date_order != "month-first"
-        if "time" in roles and not source.date_order:
-            day_first = is_day_first(_column(top, source.path, roles["time"]))
+    def store(numbered: tuple[int, Piece]) -> tuple[int, list[tuple[str, Problem]], int]:
+        number, piece = numbered
+        progress("Reading the file", piece.fraction)
+        parsed = parse_posts(piece.chunk, piece.layout, piece.repeated)
+        if parsed.rejects:
+            keep_rejects(parsed.rejects, piece.file, number, folder)
+        if posts := piece.renamed(parsed.posts):
+            write_partition(posts, folder / f"{number}.parquet")
+            on_text(cache.digest(key, number), posts[OWN + reading.roles["text"]])
+        file = piece.file if len(files) > 1 else ""
+        return len(posts), [(file, flaw) for flaw in parsed.problems], parsed.zoned
 
-        def store(numbered: tuple[int, Chunk]) -> tuple[int, list[Problem], int]:
-            number, chunk = numbered
-            progress("Reading the file", chunk.fraction)
-            parsed = parse_posts(chunk, roles, clock, day_first, zone)
-            write_partition(parsed.posts, folder / f"{number}.parquet")
-            on_text(cache.digest(key, number), parsed.posts[OWN + roles["text"]])
-            return len(parsed.posts), parsed.problems, parsed.zoned
-
-        stored = list(parallel_map(store, enumerate(chain([top], chunks))))
-    sizes, found, zoned = zip(*stored, strict=True)
-    problems = merge(chain.from_iterable(found))
+    with ExitStack() as stack:
+        with explained():
+            files = stack.enter_context(files_in(source.files))
+        reading = Reading(files, source, zone)
+        pieces = stack.enter_context(closing(reading.pieces()))
+        sizes, found, zoned = zip(*parallel_map(store, enumerate(pieces)), strict=True)
+    problems, roles, columns = merge(chain.from_iterable(found)), reading.roles, (*reading.columns,)
     if not sum(sizes):
         reasons = "; ".join(f"{p.reason.lower()}: {p.rows:,}" for p in problems)
         raise AtlasError(f"No row has text in the column '{roles['text']}' ({reasons}).")
-    cache.save(_Manifest(sizes, columns, roles, list(map(asdict, problems)), sum(zoned)), folder)
+    for path in list(folder.glob("*.parquet")):
+        _complete(path, ["time", "lat", "lon", *(OWN + name for name in columns)])
+    flaws, notes = list(map(asdict, problems)), tuple(reading.notes)
+    cache.save(_Manifest(sizes, columns, roles, flaws, sum(zoned), notes), folder)
 
 
-def _column(top: Chunk, path: Path, name: str) -> Iterator[pa.ChunkedArray]:
-    """A column from the first chunk on. The file is read again only if that one is not enough."""
-    yield top.table[name]
-    yield from (chunk.table[name] for chunk in read_chunks(path))
+def _complete(partition: Path, names: list[str]) -> None:
+    """Give a partition the columns that only other files, or later records, have."""
+    if pq.read_schema(partition).names != names:
+        write_partition(with_columns(pq.read_table(partition), names), partition)
 
 
 def _content_digest(path: Path) -> str:

@@ -8,11 +8,38 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from themeatlas.base.partitions import NO_TIME, OWN
-from themeatlas.base.strings import matching
-from themeatlas.ingest.coordinates import parse_points
-from themeatlas.ingest.readers import Chunk
+from themeatlas.ingest.chunks import Chunk
+from themeatlas.ingest.coordinates import misplaced, parse_points
+from themeatlas.ingest.rejects import rejects_of
 from themeatlas.ingest.report import Problem, problem
-from themeatlas.ingest.times import parse_times, with_clock
+from themeatlas.ingest.times import Times, parse_times, with_clock
+
+KEPT_ROLES = ("text", "place", "author", "story", "title")
+"""The roles whose columns are kept as text."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read the rows of one file."""
+
+    roles: dict[str, str]
+    clock: str | None = None
+    """The column with the time of day, where the time column has only the date."""
+    day_first: bool = True
+    zone: str = "UTC"
+    id: str | None = None
+
+    def times(self, table: pa.Table) -> Times:
+        if "time" not in self.roles or not len(table):
+            return Times(np.full(len(table), NO_TIME), 0)
+        dates = table[self.roles["time"]]
+        written = with_clock(dates, table[self.clock]) if self.clock else dates
+        return parse_times(written, self.day_first, self.zone)
+
+    def points(self, table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+        if "lat" not in self.roles or not len(table):
+            return np.full(len(table), np.nan), np.full(len(table), np.nan)
+        return parse_points(table, self.roles["lat"], self.roles["lon"])
 
 
 @dataclass(frozen=True)
@@ -22,72 +49,95 @@ class Parsed:
     problems: list[Problem]
     zoned: int
     """How many times named their zone."""
+    rejects: pa.Table | None
 
 
-def parse_posts(
-    chunk: Chunk, roles: dict[str, str], clock: str | None, day_first: bool, zone: str
-) -> Parsed:
-    """`clock` is the column with the time of day, where the time column has only the date."""
-    flaws = _unusable(chunk, roles["text"], roles.get("story"))
-    problems = [*chunk.problems, *_problems(flaws, chunk.rows)]
-    kept = ~reduce(np.logical_or, flaws.values())
-    table = chunk.table if kept.all() else chunk.table.filter(kept)
+def parse_posts(chunk: Chunk, layout: Layout, repeated: np.ndarray | None = None) -> Parsed:
+    """`repeated` marks the rows that have been read before."""
+    roles = layout.roles
+    table = _with_title(chunk.table, roles)
+    unusable = _unusable(chunk.table, table[roles["text"]], roles)
+    kept = ~reduce(np.logical_or, unusable.values())
+    if repeated is not None:
+        unusable["repeated"], kept = repeated & kept, ~repeated & kept
+    table = table if kept.all() else table.filter(kept)
 
-    time, zoned = np.full(len(table), NO_TIME), 0
-    lat, lon = np.full((2, len(table)), np.nan)
+    times, (lat, lon) = layout.times(table), layout.points(table)
     flaws = {}
-    if "time" in roles and len(table):
-        written = with_clock(table[roles["time"]], table[clock]) if clock else table[roles["time"]]
-        times = parse_times(written, day_first, zone)
-        time, zoned = times.seconds, times.zoned
-        flaws["no_time"] = _blank_among(table[roles["time"]], time == NO_TIME)
-        flaws["bad_time"] = (time == NO_TIME) & ~flaws["no_time"]
-    if "lat" in roles and len(table):
-        lat, lon = parse_points(table, roles["lat"], roles["lon"])
-        on_globe = (np.abs(lat) <= 90) & (lon >= -180) & (lon <= 360)
-        flaws["no_point"] = _blank_among(
-            table[roles["lat"]], _blank_among(table[roles["lon"]], ~on_globe)
-        )
-        flaws["bad_point"] = ~on_globe & ~flaws["no_point"]
-        flaws["zero_point"] = (lat == 0) & (lon == 0)
+    if "time" in roles:
+        undated = times.seconds == NO_TIME
+        flaws["no_time"] = _blank_among(table[roles["time"]], undated)
+        flaws["bad_time"] = undated & ~flaws["no_time"]
+    if "lat" in roles:
+        flaws |= _point_flaws(table, roles, lat, lon)
+        unknown = reduce(np.logical_or, (flaws[kind] for kind in flaws if kind.endswith("point")))
         lon[lon > 180] -= 360
-        unknown = ~on_globe | flaws["zero_point"]
         lat[unknown] = lon[unknown] = np.nan
-    flaws["swallowed"] = _holds_rows(table, roles["text"], chunk.row_pattern)
+    if chunk.dialect:
+        flaws["swallowed"] = chunk.dialect.holds_rows(table, roles["text"])
 
-    parsed = {"time": time, "lat": lat.astype(np.float32), "lon": lon.astype(np.float32)}
+    parsed = {"time": times.seconds, "lat": lat.astype(np.float32), "lon": lon.astype(np.float32)}
     own = {OWN + name: table[name] for name in own_columns(table.column_names, roles)}
-    return Parsed(pa.table(parsed | own), problems + _problems(flaws, chunk.rows[kept]), zoned)
+    problems = [*reading_problems(chunk), *_problems(unusable, chunk.rows)]
+    problems += _problems(flaws, chunk.rows[kept])
+    return Parsed(pa.table(parsed | own), problems, times.zoned, rejects_of(chunk, unusable))
+
+
+def reading_problems(chunk: Chunk) -> list[Problem]:
+    """Those that show before any column has a role."""
+    rows: dict[str, list[int]] = {}
+    for row, kind, _ in chunk.aside:
+        rows.setdefault(kind, []).append(row)
+    if (dialect := chunk.dialect) and not dialect.headed and dialect.above + 1 in chunk.rows[:1]:
+        rows["no_header"] = [dialect.above + 1]
+    return [problem(kind, numbers, len(numbers)) for kind, numbers in rows.items()]
 
 
 def own_columns(columns: list[str], roles: dict[str, str]) -> tuple[str, ...]:
     """The columns that are kept as text: all but those that are only parsed."""
     parsed = {roles.get(role) for role in ("time", "lat", "lon")}
-    parsed -= {roles.get(role) for role in ("text", "place", "author", "story")}
+    parsed -= {roles.get(role) for role in KEPT_ROLES}
     return tuple(name for name in columns if name not in parsed)
 
 
-def _unusable(chunk: Chunk, text: str, story: str | None) -> dict[str, np.ndarray]:
+def _with_title(table: pa.Table, roles: dict[str, str]) -> pa.Table:
+    """Each title on a line above its text, unless one of them only repeats the other's start."""
+    if roles.get("title", roles["text"]) == roles["text"]:
+        return table
+    titles, texts = (table[roles[role]].to_pylist() for role in ("title", "text"))
+    joined = [
+        text if text.startswith(title) else title if title.startswith(text) else f"{title}\n{text}"
+        for title, text in zip(titles, texts, strict=True)
+    ]
+    at = table.column_names.index(roles["text"])
+    return table.set_column(at, roles["text"], pa.array(joined, pa.string()))
+
+
+def _unusable(
+    table: pa.Table, texts: pa.ChunkedArray, roles: dict[str, str]
+) -> dict[str, np.ndarray]:
     """For each reason to leave a row out, the rows that it is the first reason for."""
-    table = chunk.table
-    no_text = _blank(table[text]) & ~chunk.overlong
-    empty, header = no_text, pc.equal(table[text], text).to_numpy() & ~chunk.overlong
+    no_text = _blank(texts)
+    empty, header = no_text, pc.equal(table[roles["text"]], roles["text"]).to_numpy()
     if no_text.any() or header.any():
         for name in table.column_names:
             blank = _blank(table[name])
             empty = empty & blank
             header = header & (blank | pc.equal(table[name], name).to_numpy())
-    no_text = no_text & ~empty & (_blank(table[story]) if story else True)
-    return {"empty": empty, "header": header, "overlong": chunk.overlong, "no_text": no_text}
+    no_text = no_text & ~empty & (_blank(table[roles["story"]]) if "story" in roles else True)
+    return {"empty": empty, "header": header, "no_text": no_text}
 
 
-def _holds_rows(table: pa.Table, text: str, row_pattern: str | None) -> np.ndarray:
-    """Rows whose text holds further rows, and a last row that has run on to the end of the file."""
-    if not row_pattern or not len(table):
-        return np.zeros(len(table), bool)
-    found = np.concatenate([matching(chunk, row_pattern) for chunk in table[text].chunks])
-    found[-1] |= pc.match_substring_regex(table.columns[-1][-1], row_pattern).as_py()
-    return found
+def _point_flaws(
+    table: pa.Table, roles: dict[str, str], lat: np.ndarray, lon: np.ndarray
+) -> dict[str, np.ndarray]:
+    off_globe = ~((np.abs(lat) <= 90) & (lon >= -180) & (lon <= 360))
+    flaws = misplaced(lat, lon)
+    flaws["no_point"] = _blank_among(
+        table[roles["lat"]], _blank_among(table[roles["lon"]], off_globe)
+    )
+    flaws["bad_point"] = off_globe & ~reduce(np.logical_or, flaws.values())
+    return flaws | {"zero_point": (lat == 0) & (lon == 0)}
 
 
 def _blank(values: pa.ChunkedArray) -> np.ndarray:

@@ -1,7 +1,9 @@
 """The import report: what became of every row."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from themeatlas.base.errors import AtlasError
 
 _EXAMPLES = 5
 
@@ -10,7 +12,10 @@ LEFT_OUT = {
     "empty": "Empty row",
     "header": "The header again",
     "overlong": "More cells than the header (a separator in the text needs quote marks around it)",
+    "broken": "Not valid JSON",
+    "not_a_post": "Not a post (such as a notice of deletion or an error)",
     "no_text": "No text",
+    "repeated": "Already read from an earlier file",
 }
 KEPT = {
     "no_header": "No header, so the columns are numbered and the first row is a post",
@@ -18,9 +23,16 @@ KEPT = {
     "bad_time": "The time cannot be read",
     "no_point": "No coordinates",
     "bad_point": "The coordinates cannot be read, or are not degrees of latitude and longitude",
+    "swapped_point": "Latitude and longitude seem to be swapped",
+    "projected_point": "The coordinates seem to be projected (metres or feet), not degrees. "
+    "Export them as WGS 84",
     "zero_point": "Coordinates of 0, 0, which stand for unknown",
-    "swallowed": "The text seems to hold further rows (look for a quote mark that is not closed)",
+    "swallowed": "A cell seems to hold further rows (look for a quote mark that is not closed)",
 }
+
+
+class NoPosts(AtlasError):
+    """A file is sound but holds no posts. Among several files, it is passed over with a note."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +67,17 @@ def problem(kind: str, rows: list[int], count: int) -> Problem:
     return Problem(kind, (LEFT_OUT | KEPT)[kind], count, kind in LEFT_OUT, rows[:_EXAMPLES])
 
 
-def merge(problems: Iterable[Problem]) -> tuple[Problem, ...]:
-    """One problem of each kind, from those of several partitions."""
-    found = list(problems)
-    by_kind = {kind: [p for p in found if p.kind == kind] for kind in LEFT_OUT | KEPT}
-    return tuple(
-        problem(kind, [row for p in same for row in p.examples], sum(p.rows for p in same))
-        for kind, same in by_kind.items()
-        if same
-    )
+def merge(found: Iterable[tuple[str, Problem]]) -> tuple[Problem, ...]:
+    """One problem of each kind, from those of each partition and the name of its file, if any."""
+    by_kind: dict[str, list[tuple[str, Problem]]] = {kind: [] for kind in LEFT_OUT | KEPT}
+    for file, flaw in found:
+        by_kind[flaw.kind].append((file, flaw))
+    return tuple(_merged(same) for same in by_kind.values() if same)
+
+
+def _merged(same: list[tuple[str, Problem]]) -> Problem:
+    """Row numbers mean something only within a file, so the examples are all from the first."""
+    first, flaw = same[0]
+    examples = [row for file, p in same if file == first for row in p.examples]
+    whole = problem(flaw.kind, examples, sum(p.rows for _, p in same))
+    return replace(whole, reason=f"{whole.reason} (first in {first})") if first else whole

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ from themeatlas.base.errors import AtlasError
 from themeatlas.base.partitions import NO_TIME
 from themeatlas.base.source import ROLES, Source
 from themeatlas.ingest.coordinates import parse_degrees, parse_pairs
+from themeatlas.ingest.report import NoPosts
 from themeatlas.ingest.times import CLOCK_ALONE, parse_times, with_clock
 
 # Patterns for a column's name, best first. They see it as lower-case words between single spaces.
@@ -24,8 +26,12 @@ _NAMES = {
         r"(?!.*\b(user|account|author|updated?|modified|edited|closed?|resolved|due|end)\b)"
         r".*\b(created|posted|published|time ?stamp|(date)?time|date)\b.*",
     ),
-    "lat": (r"lat|latitude?|latitud|breite", r".*\blat(itude)?\b.*", r"y"),
-    "lon": (r"lon|lng|long|longitude?|longitud|länge", r".*\b(lon|lng|long|longitude)\b.*", r"x"),
+    "lat": (r"lat|latitude?|latitud|breite", r".*\blat(itude)?\b.*", r"y( coord.*)?|northing"),
+    "lon": (
+        r"lon|lng|long|longitude?|longitud|länge",
+        r".*\b(lon|lng|long|longitude)\b.*",
+        r"x( coord.*)?|easting",
+    ),
     "place": (
         r"(place|location|region|neighbou?rhood|district|borough|ward|city|town|county)( name)?",
         r"(.* )?(place|location|region|city)( name)?|state|province|country",
@@ -39,6 +45,11 @@ _NAMES = {
 _POINT_NAMES = (
     r"(.* )?(coord(inate)?s?|geo|geom|geometry|gps|lat ?(lon|lng|long)|location|point|wkt)"
 )
+_ID_NAMES = (
+    r"((tweet|post|status) )?id ?str",
+    r"((tweet|post|status|message|report|incident|case|(service )?request) ?)?id",
+    r"guid|uuid|uri|unique key|serial",
+)
 _AXES = ("lat", "lon")
 _SAMPLE_ROWS = 400
 
@@ -47,7 +58,8 @@ def find_roles(table: pa.Table, source: Source) -> dict[str, str]:
     """Each role that a column fills: the one that the user named, or else the likeliest."""
     given = {role: getattr(source, role) for role in ROLES if getattr(source, role) is not None}
     roles = {role: column_named(name, table.column_names) for role, name in given.items() if name}
-    story = {"story": column_named(source.story, table.column_names)} if source.story else {}
+    extras = {"story": source.story, "title": source.title}
+    extra = {role: column_named(name, table.column_names) for role, name in extras.items() if name}
     samples = {name: _sample(table[name]) for name in table.column_names}
 
     def guess(*wanted: str) -> None:
@@ -61,7 +73,7 @@ def find_roles(table: pa.Table, source: Source) -> dict[str, str]:
         roles["lat"] = roles["lon"] = point
     guess("author", "place", "text")
     if "text" not in roles:
-        raise AtlasError(
+        raise NoPosts(
             f"No column holds text. The columns are: {_listed(table.column_names)}. "
             "Name the one with the posts (--text)."
         )
@@ -69,7 +81,7 @@ def find_roles(table: pa.Table, source: Source) -> dict[str, str]:
         if given.get("lat") or given.get("lon"):
             raise AtlasError("Coordinates need two columns. Name both (--lat and --lon).")
         roles.pop("lat", None), roles.pop("lon", None)
-    return {role: roles[role] for role in ROLES if role in roles} | story
+    return {role: roles[role] for role in ROLES if role in roles} | extra
 
 
 def find_clock(table: pa.Table, roles: dict[str, str]) -> str | None:
@@ -85,6 +97,14 @@ def find_clock(table: pa.Table, roles: dict[str, str]) -> str | None:
     return None
 
 
+def find_id(columns: Sequence[str]) -> str | None:
+    """The column that identifies each post."""
+    found = (
+        name for pattern in _ID_NAMES for name in columns if re.fullmatch(pattern, _words(name))
+    )
+    return next(found, None)
+
+
 def roles_named(cells: Sequence[str]) -> set[str]:
     """The roles that these would suggest if they were the names of columns."""
     names = [_words(cell) for cell in cells if len(cell) <= 40]
@@ -95,6 +115,7 @@ def roles_named(cells: Sequence[str]) -> set[str]:
     }
 
 
+@lru_cache(maxsize=4096)
 def is_text_name(cell: str) -> bool:
     """Whether a column of this name would be the first choice for the text."""
     return bool(re.fullmatch(_NAMES["text"][0], _words(cell)))

@@ -1,0 +1,57 @@
+"""Records that arrive in memory, as from a live feed, read just as a file of them would be."""
+
+import io
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from themeatlas.ingest.archives import File
+from themeatlas.ingest.chunks import Chunk, with_columns
+from themeatlas.ingest.overlap import are_sound, row_hashes
+from themeatlas.ingest.readers import PARTITION_BYTES, explained, file_chunks
+from themeatlas.ingest.records import Record, record_chunks, unwrapped
+from themeatlas.ingest.report import NoPosts
+from themeatlas.ingest.roles import find_id
+
+
+def read_batch(batch: bytes | Iterable[Any]) -> Chunk:
+    """JSON values, or the bytes of any readable file (CSV lines with their header), as one chunk.
+
+    Its first column, `id`, is the same whenever a record comes again: the record's own id or,
+    if that is missing or rounded, a hash of its cells.
+    """
+    chunks: list[Chunk] = []
+    with explained(), suppress(NoPosts):
+        if isinstance(batch, bytes):
+            chunks += file_chunks(File("", len(batch), len(batch), lambda: io.BytesIO(batch)))
+        else:
+            found = (
+                Record(n, each) for n, value in enumerate(batch, 1) for each in unwrapped(value)
+            )
+            chunks += record_chunks(found, PARTITION_BYTES)
+    aside = [row for chunk in chunks for row in chunk.aside]
+    if not any(len(chunk.table) for chunk in chunks):
+        return Chunk(pa.table({"id": pa.array([], pa.string())}), np.empty(0, int), aside)
+    names = chunks[-1].table.column_names
+    table = pa.concat_tables(with_columns(chunk.table, names) for chunk in chunks)
+    table = table.select([name for name in names if name != "id"]).add_column(0, "id", _ids(table))
+    return Chunk(table, np.concatenate([chunk.rows for chunk in chunks]), aside, chunks[0].dialect)
+
+
+def _ids(table: pa.Table) -> pa.ChunkedArray:
+    # Blank cells add nothing, as a record's columns depend on the others in its batch.
+    cells = [
+        pc.if_else(
+            pc.equal(table[name], ""),
+            "",
+            pc.binary_join_element_wise(name, table[name], "", "\x1f"),
+        )
+        for name in sorted(table.column_names)
+    ]
+    hashes = pa.array(row_hashes([pc.binary_join_element_wise(*cells, "")])).cast(pa.string())
+    own = find_id(table.column_names)
+    return pc.if_else(are_sound(table[own]), table[own], hashes) if own else hashes

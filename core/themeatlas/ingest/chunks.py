@@ -1,0 +1,72 @@
+"""What every format is read into: tables whose columns are all text."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from themeatlas.ingest.dialect import Dialect
+
+MAX_ROW_BYTES = 2**20
+MAX_DEPTH = 64
+TOO_DEEP = f"The file is nested more than {MAX_DEPTH} levels deep, which no file of posts is."
+
+
+class Aside(NamedTuple):
+    """A row that has no place in the table."""
+
+    row: int
+    kind: str
+    written: str
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Consecutive rows of a file."""
+
+    table: pa.Table
+    rows: np.ndarray
+    """The number that a spreadsheet would show beside each row, or else its line or position."""
+    aside: Sequence[Aside] = ()
+    dialect: Dialect | None = None
+    notes: tuple[str, ...] = ()
+    fraction: float = 0
+    """How much of the file has been read."""
+
+
+def in_partitions(
+    batches: Iterable[pa.RecordBatch], schema: pa.Schema, most: int
+) -> Iterator[tuple[pa.Table, bool]]:
+    """Tables of about `most` bytes, each with whether it is the last."""
+    held: list[pa.RecordBatch] = []
+    size = 0
+    for batch in batches:
+        if size >= most:
+            yield pa.Table.from_batches(held), False
+            held, size = [], 0
+        held.append(batch)
+        size += batch.nbytes
+    yield pa.Table.from_batches(held, schema), True
+
+
+def distinct(header: Sequence[str]) -> list[str]:
+    """Column names with blanks filled in and repeats numbered."""
+    names: list[str] = []
+    seen: Counter[str] = Counter()
+    for position, cell in enumerate(header, 1):
+        name = base = cell.strip().strip("\ufeff") or f"column {position}"
+        while name in names:
+            seen[base] += 1
+            name = f"{base} ({seen[base] + 1})"
+        names.append(name)
+    return names
+
+
+def with_columns(table: pa.Table, names: Iterable[str]) -> pa.Table:
+    """These columns in this order, blank where the table lacks them."""
+    held = dict(zip(table.column_names, table.columns, strict=True))
+    blank = pa.repeat("", len(table))
+    return pa.table({name: held.get(name, blank) for name in names})

@@ -1,0 +1,40 @@
+"""Parquet files, with typed columns turned into text."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from themeatlas.ingest.chunks import Chunk, distinct, in_partitions
+
+
+def parquet_chunks(data: BinaryIO, most: int) -> Iterator[Chunk]:
+    with pq.ParquetFile(data) as file:
+        done = 0
+        for table, _ in in_partitions(file.iter_batches(8192), file.schema_arrow, most):
+            table = table.flatten()
+            text = pa.table(list(map(_as_text, table.columns)), distinct(table.column_names))
+            rows = np.arange(done + 1, done + 1 + len(table))
+            done += len(table)
+            yield Chunk(text, rows, fraction=done / (file.metadata.num_rows or 1))
+
+
+def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_timestamp(column.type) and column.type.tz:
+        # Printing a zoned time is slow, and UTC needs no look-up.
+        clock = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
+        return pc.binary_join_element_wise(clock, "Z", "").fill_null("")
+    if pa.types.is_floating(column.type):
+        # Whole numbers with gaps are stored as floats, and would print as 1.7095437e+12.
+        with suppress(pa.ArrowException):
+            column.slice(0, 8).cast(pa.int64())  # failing is slow, so fail early
+            column = column.cast(pa.int64())
+    try:
+        return column.cast(pa.string()).fill_null("")
+    except pa.ArrowException:  # lists, records and raw bytes
+        values = ["" if value is None else str(value) for value in column.to_pylist()]
+        return pa.chunked_array([values], pa.string())

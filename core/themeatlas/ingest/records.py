@@ -1,0 +1,191 @@
+"""Records, as JSON and XML hold them, become chunks."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from themeatlas.base.errors import AtlasError
+from themeatlas.ingest.chunks import MAX_DEPTH, TOO_DEEP, Aside, Chunk, distinct
+from themeatlas.ingest.dialect import MAX_COLUMNS
+from themeatlas.ingest.exports import ENVELOPES, RECORD_MAPS, TABLE_MAPS, FieldMap
+from themeatlas.ingest.fields import export_row, fits, flattened, mapped
+from themeatlas.ingest.roles import is_text_name, roles_named
+
+_MAX_CELLS = 2**20
+"""In a chunk. Each is a Python object until the chunk is made."""
+
+
+class Record(NamedTuple):
+    row: int
+    fields: Any
+
+
+def unwrapped(value: Any, whole_file: bool = False, depth: int = 0) -> Iterator[Any]:
+    """The records in a JSON value: itself, or those that it lists."""
+    if depth > MAX_DEPTH:
+        raise AtlasError(TOO_DEEP)
+    if isinstance(value, list) and value and isinstance(value[0], dict | list):
+        for item in value:
+            yield from unwrapped(item, depth=depth + 1)
+    elif not isinstance(value, dict):
+        yield value
+    elif "data" in value and (isinstance(value.get("includes"), dict) or _is_tweet(value["data"])):
+        yield from _with_includes(value["data"], value.get("includes") or {})
+    elif (listed := _listed(value, whole_file)) is not None:
+        yield from listed
+    else:
+        yield value
+
+
+def record_chunks(records: Iterable[Record | Aside], most: int) -> Iterator[Chunk]:
+    """Chunks of about `most` bytes."""
+    names: dict[str, None] = {}
+    rows: list[dict[str, str]] = []
+    numbers: list[int] = []
+    aside: list[Aside] = []
+    size = 0
+    for number, row in _rows(records):
+        if size >= most or len(rows) * len(names) >= _MAX_CELLS:
+            yield Chunk(_table(rows, names), np.array(numbers, int), aside)
+            rows, numbers, aside, size = [], [], [], 0
+        if isinstance(row, Aside):
+            aside.append(row)
+            size += len(row.written) + 100
+            continue
+        if not row.keys() <= names.keys():
+            names |= dict.fromkeys(row)
+            if len(names) > MAX_COLUMNS:
+                raise AtlasError(f"The records have over {MAX_COLUMNS:,} fields, the limit.")
+        rows.append(row)
+        numbers.append(number)
+        size += sum(map(len, row.values()))
+    yield Chunk(_table(rows, names), np.array(numbers, int), aside)
+
+
+def with_mapped_columns(chunk: Chunk) -> Chunk:
+    """A table that is a known export gains its map's columns, in front of its own."""
+    header = dict.fromkeys(chunk.table.column_names, "")
+    fields = next((fields for fields in TABLE_MAPS if fits(header, fields)), None)
+    if not fields:
+        return chunk
+    paths = " ".join([*fields.columns.values(), fields.repost, fields.shape]).split()
+    records = chunk.table.select([name for name in header if name in paths]).to_pylist()
+    table = _table([mapped(record, fields) for record in records], mapped(header, fields))
+    for name in header:
+        if name not in table.column_names:
+            table = table.append_column(name, chunk.table[name])
+    return replace(chunk, table=table)
+
+
+def _rows(records: Iterable[Record | Aside]) -> Iterator[tuple[int, dict[str, str] | Aside]]:
+    known: FieldMap | None = None
+    shapes: dict[tuple, bool] = {}
+    for record in records:
+        if isinstance(record, Aside):
+            yield record.row, record
+            continue
+        number, value = record
+        if isinstance(value, dict) and _may_be_export(value, shapes):
+            likeliest = chain([known] if known else [], RECORD_MAPS)
+            if fields := next((each for each in likeliest if fits(value, each)), None):
+                known = fields
+                yield number, export_row(value, fields)
+                continue
+        row = flattened(value)
+        if row and (not known or _has_text(value)):
+            yield number, row
+        else:
+            yield number, Aside(number, "not_a_post", json.dumps(value, default=str))
+
+
+def _may_be_export(record: dict, shapes: dict[tuple, bool]) -> bool:
+    """A quick test by the keys at the top, remembered in `shapes`, that plain records fail."""
+    keys = tuple(record)
+    if keys not in shapes:
+        if len(shapes) > 1000:
+            shapes.clear()
+        shapes[keys] = any(
+            all(any(_top(sign) in record for sign in signs.split()) for signs in fields.signs)
+            for fields in RECORD_MAPS
+        )
+    return shapes[keys]
+
+
+def _top(sign: str) -> str:
+    return sign.partition("=")[0].partition(".")[0]
+
+
+def _table(rows: list[dict[str, str]], names: Iterable[str]) -> pa.Table:
+    columns = [_strings([row.get(name, "") for row in rows]) for name in names]
+    return pa.table(columns, distinct(_strings(list(names)).to_pylist()))
+
+
+def _strings(values: list[str]) -> pa.Array:
+    try:
+        return pa.array(values, pa.string())
+    except UnicodeEncodeError:  # half an emoji, where a service has cut a text short
+        return pa.array([value.encode(errors="ignore").decode() for value in values], pa.string())
+
+
+def _has_text(record: dict) -> bool:
+    return any(isinstance(value, str) and is_text_name(key) for key, value in record.items())
+
+
+def _listed(value: dict, whole_file: bool) -> list | None:
+    """The records that an object holds, or None if it is a record itself."""
+    for key in ENVELOPES:
+        if key in value and _are_records(value[key]) and (whole_file or not _has_text(value)):
+            return value[key]
+    if not whole_file or _has_text(value):
+        return None
+    parts = list(value.values())
+    if isinstance(value.get("columns"), list) and _all(list, value.get("data")):
+        return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
+    if "text" in roles_named(list(value)) and (_all(dict, parts) or _all(list, parts)):
+        # Column by column, as pandas writes by default.
+        columns = [part if isinstance(part, dict) else dict(enumerate(part)) for part in parts]
+        named = list(zip(value, columns, strict=True))
+        return [{name: cells.get(row) for name, cells in named} for row in columns[0]]
+    if len(parts) > 1 and _all(dict, parts) and all(map(_has_text, parts)):
+        return [{"id": key} | record for key, record in value.items()]
+    inner = (_listed(part, True) if isinstance(part, dict) else part for part in parts)
+    return max((part for part in inner if part and _are_records(part)), key=len, default=None)
+
+
+def _are_records(value: Any) -> bool:
+    return isinstance(value, list) and (not value or isinstance(value[0], dict))
+
+
+def _all(kind: type, values: Any) -> bool:
+    return isinstance(values, list) and all(isinstance(value, kind) for value in values)
+
+
+def _is_tweet(value: Any) -> bool:
+    return isinstance(value, dict) and "id" in value and "text" in value
+
+
+def _with_includes(data: Any, includes: dict) -> Iterator[Any]:
+    """Twitter v2 lists authors, places and reposted tweets beside its tweets. Join them."""
+    users, places, tweets = (
+        {str(each.get("id")): each for each in _objects(includes.get(kind))}
+        for kind in ("users", "places", "tweets")
+    )
+    for tweet in data if isinstance(data, list) else [data]:
+        if isinstance(tweet, dict):
+            author = users.get(str(tweet.get("author_id"))) or tweet.get("author")
+            tweet = tweet | {"includes": {}, "author": author}
+            if isinstance(geo := tweet.get("geo"), dict):
+                tweet["geo"] = places.get(str(geo.get("place_id")), {}) | geo
+            for cited in _objects(tweet.get("referenced_tweets")):
+                if cited.get("type") == "retweeted":
+                    tweet["retweeted"] = tweets.get(str(cited.get("id")), cited)
+        yield tweet
+
+
+def _objects(values: Any) -> list[dict]:
+    return values if _all(dict, values) else []
