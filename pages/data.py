@@ -1,6 +1,7 @@
 """Did my file load right?"""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from zoneinfo import available_timezones
 
@@ -9,11 +10,14 @@ import streamlit as st
 from pages.ui import language, locating, projects, state
 from themeatlas.base.source import DATE_ORDERS, Source
 from themeatlas.figures import tables
-from themeatlas.ingest.importer import preview
+from themeatlas.ingest.preview import preview
+from themeatlas.ingest.rejects import MAX_REJECTS
 from themeatlas.workspace import launch
+from themeatlas.workspace.uploads import open_uploads
 
 ROLE_LABELS = {
     "text": "Text",
+    "title": "Title, joined to the text",
     "time": "Time",
     "lat": "Latitude",
     "lon": "Longitude",
@@ -23,12 +27,11 @@ ROLE_LABELS = {
 
 desk = state.desk()
 # A field for each file, so that the last upload's name never stands beside another file's report.
-upload_key = f"upload-{hash(desk.source.path)}"
+upload_key = f"upload-{hash((desk.source.path, desk.source.more))}"
 
 
 def upload() -> None:
-    if file := st.session_state[upload_key]:
-        desk.receive(file.name, file.getbuffer())
+    open_uploads(desk, ((file.name, file.getbuffer()) for file in st.session_state[upload_key]))
 
 
 def reread(**changes: Any) -> None:
@@ -39,10 +42,13 @@ st.title("Did my file load right?")
 opening, outcome = st.columns([2, 3], gap="medium")
 with opening:
     st.file_uploader(
-        "Open a CSV (also gzipped) or Parquet file of posts",
+        "Open one or more files of posts: CSV, Excel, JSON, XML, Parquet or zip",
+        accept_multiple_files=True,
         key=upload_key,
         on_change=upload,
-        help="It needs a column of text. Time, coordinates and author are each optional.",
+        help="It needs a column of text. Time, coordinates and author are each optional. "
+        "Pick several files at once to read them as one. Exports of Twitter, Bluesky, Mastodon, "
+        "GeoRSS and Open311 are recognised.",
     )
     if offered := launch.offered_files():
         current = desk.source.path if desk.source.path in offered else None
@@ -73,24 +79,56 @@ if corpus := desk.corpus:
             st.metric("With coordinates", f"{report.located:,}")
         for line in tables.report_lines(corpus, with_copies=bool(desk.atlas)):
             state.say(line)
-        if desk.atlas:
-            st.page_link(
-                "overview.py", label="See what is happening", icon=":material/arrow_forward:"
-            )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if tables.looks_swapped(corpus):
+                swapped = {"lat": corpus.roles["lon"], "lon": corpus.roles["lat"]}
+                st.button(
+                    "Swap latitude and longitude", on_click=reread, kwargs=swapped, type="primary"
+                )
+            if tables.left_out(corpus):
+                st.download_button(
+                    "Download the rows left out",
+                    partial(tables.left_out_csv, corpus),
+                    "rows-left-out.csv",
+                    "text/csv",
+                    help=f"Each with its row number and the reason. At most {MAX_REJECTS:,}.",
+                    on_click="ignore",
+                    icon=":material/download:",
+                )
+            if desk.atlas:
+                st.page_link(
+                    "overview.py", label="See what is happening", icon=":material/arrow_forward:"
+                )
 
-top = preview(desk.source.path) if corpus or not desk.job.running else None
-if top is None:
+if not corpus and desk.job.running:
+    st.stop()
+top = preview(desk.source)
+if top.table is None and not top.sheets:
     st.stop()
 st.subheader("How it is read")
-with st.grid(6, min_column_width=150):
+if len(top.files) > 1:
+    state.say(tables.files_read(top.files), "quiet")
+if len(top.sheets) > 1:
+    state.control(
+        st.selectbox,
+        "Sheet",
+        top.sheet,
+        lambda new: desk.open(desk.source.with_sheet(new)),
+        options=top.sheets,
+        width=300,
+    )
+if top.table is None:
+    st.stop()
+columns = dict.fromkeys(["", *top.table.column_names, *(corpus.roles.values() if corpus else ())])
+with st.grid(5, min_column_width=150):
     for role, label in ROLE_LABELS.items():
         name = corpus.roles.get(role, "") if corpus else getattr(desk.source, role) or ""
         state.control(
             st.selectbox,
             label,
-            name if name in top.column_names else "",
+            name if name in columns else "",
             lambda new, role=role: desk.open(desk.source.with_column(role, new)),
-            options=["", *top.column_names],
+            options=list(columns),
             format_func=lambda name: name or "None",
             key=f"role-{role}",
         )
@@ -122,5 +160,5 @@ with st.grid(6, min_column_width=150):
     )
 language.panel(desk)
 locating.panel(desk)
-st.subheader("The top of the file")
-st.dataframe(top, hide_index=True)
+st.subheader("The top of the first file" if len(top.files) > 1 else "The top of the file")
+st.dataframe(top.table, hide_index=True)

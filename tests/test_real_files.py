@@ -1,10 +1,11 @@
 """Real files load with no setting touched."""
 
 import pytest
+from builders import texts
 
 import themeatlas
-from themeatlas import AtlasError
 
+TWEETS = "text time lat lon place author"
 # Rows, posts, located and dated; the first and last day; the columns in the order of their roles.
 FILES = {
     "sandy_2012.csv.gz": "223615 223615 210690 223615|2012-08-31 2012-11-30|text time lat lon user",
@@ -28,7 +29,16 @@ FILES = {
     "exports/saved_by_excel.csv": "600 600 0 600|2015-02-17 2015-02-24|"
     "text tweet_created tweet_location name",
     "exports/twarc_csv_brexit.csv": "100 100 0 100|2021-09-22 2021-09-22|"
-    "text created_at author.location author_id",
+    "text time lat lon place author",
+    "exports/twarc2_brexit.jsonl": f"100 100 0 100|2021-09-22 2021-09-22|{TWEETS}",
+    "exports/twarc2_geo_tweets.jsonl": f"2 2 2 2|2020-04-13 2022-03-10|{TWEETS}",
+    "exports/twarc2_streaming_output_with_error.jsonl": f"8 7 7 7|2021-04-01 2021-04-01|{TWEETS}",
+    "exports/twitter_v1_extended_array.json": f"3 3 1 3|2019-09-02 2019-09-04|{TWEETS}",
+    "exports/bluesky-posts.json": "123 123 0 122|2023-08-29 2026-01-08|text time author",
+    "exports/bluesky-firehose-posts.json": "9 9 0 9|2025-12-05 2025-12-08|text time author",
+    "exports/mastodon_public_timeline.json": "20 20 0 20|2017-04-14 2017-04-14|text time author",
+    "exports/fixmystreet_georss.xml": "20 20 20 20|2026-08-22 2026-08-22|text time lat lon",
+    "exports/open311_service_requests.xml": "2 2 2 2|2010-04-14 2010-04-19|text time lat lon place",
 }
 
 
@@ -42,7 +52,11 @@ def test_a_real_file_gives_its_counts_span_and_columns(real_data, name):
     assert not {"swallowed", "overlong", "above"} & {problem.kind for problem in report.problems}
 
 
-@pytest.mark.parametrize("name", ["bluesky-posts.json", "twarc2_brexit.jsonl"])
-def test_a_json_export_is_refused_as_such(real_data, name):
-    with pytest.raises(AtlasError, match="JSON"):
-        themeatlas.load(real_data / "exports" / name)
+def test_one_search_saved_as_json_and_as_csv_is_the_same_posts(real_data):
+    paths = [
+        real_data / "exports" / name for name in ("twarc2_brexit.jsonl", "twarc_csv_brexit.csv")
+    ]
+    as_json, as_csv = map(themeatlas.load, paths)
+    assert texts(as_json) == texts(as_csv)
+    both = themeatlas.load(paths[0], more=paths[1:]).report
+    assert (both.rows, both.posts) == (200, 100)

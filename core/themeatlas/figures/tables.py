@@ -2,10 +2,13 @@
 
 import csv
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
 from themeatlas.figures import findings, phrases
+from themeatlas.geo.swaps import seem_swapped
+from themeatlas.ingest.rejects import rejected_rows
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.results import Topic
@@ -36,6 +39,27 @@ def report_lines(corpus: Corpus, with_copies: bool) -> list[str]:
     if with_copies and (copies := len(corpus) - len(corpus.voices.posts)):
         lines.append(f"Reposts and copies, counted once with their originals: {copies:,}.")
     return lines
+
+
+def left_out(corpus: Corpus) -> int:
+    return corpus.report.rows - corpus.report.posts
+
+
+def left_out_csv(corpus: Corpus) -> bytes:
+    """The rows that did not become posts, each with its file, number and reason."""
+    return csv_bytes(rejected_rows(corpus.imported.partitions))
+
+
+def looks_swapped(corpus: Corpus) -> bool:
+    """Whether to offer to exchange the columns of latitude and longitude."""
+    named = any(flaw.kind == "swapped_point" for flaw in corpus.report.problems)
+    apart = corpus.roles.get("lat") != corpus.roles.get("lon")
+    return apart and (named or seem_swapped(corpus.marks.lat, corpus.marks.lon))
+
+
+def files_read(files: Sequence[str]) -> str:
+    names = ", ".join(files[:8]) + ", …" * (len(files) > 8)
+    return f"{len(files):,} files are read as one: {names}"
 
 
 def rises(atlas: Atlas, found: pd.DataFrame) -> pd.DataFrame:

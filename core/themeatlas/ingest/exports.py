@@ -6,7 +6,11 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class FieldMap:
-    """A path is keys joined by dots. Of paths parted by spaces, the first filled one counts."""
+    """Paths are parted by spaces, and the first that is filled counts.
+
+    A path is keys joined by dots. In a list, `0` is the first item, and any other key is the item
+    of that `type`.
+    """
 
     name: str
     signs: tuple[str, ...]
@@ -63,12 +67,12 @@ TWITTER_2 = FieldMap(
             "id": "id",
             "time": "created_at",
             "author": "author.username author_id",
-            "text": _under("retweeted", "note_tweet.text text"),
+            "text": _under("referenced_tweets.retweeted", "note_tweet.text text"),
         },
         place="geo.full_name",
         profile="author.location",
     ),
-    repost="retweeted",
+    repost="referenced_tweets.retweeted",
     shape="geo.coordinates.coordinates geo.geo.bbox",
 )
 TWARC_CSV = FieldMap(

@@ -47,7 +47,7 @@ def _unmapped(record: dict, fields: FieldMap) -> dict[str, str]:
     """The plain values that a map has no use for, such as a count or an analyst's label."""
     if fields.rest:
         return flattened(record[fields.rest] or {})
-    used = _used(*fields.columns.values(), *fields.signs, fields.shape)
+    used = _used(*fields.columns.values(), fields.shape)
     return {
         key: _as_text(value)
         for key, value in record.items()
@@ -89,8 +89,9 @@ def _at(record: Any, path: str) -> Any:
     for key in _keys(path):
         if isinstance(record, dict):
             record = record.get(key, _ABSENT)
-        elif isinstance(record, list) and key == "0" and record:
-            record = record[0]
+        elif isinstance(record, list):
+            typed = (item for item in record if isinstance(item, dict) and item.get("type") == key)
+            record = next(iter(record) if key == "0" else typed, _ABSENT)
         else:
             return _ABSENT
     return record
@@ -127,7 +128,7 @@ def _choices(paths: str) -> list[list[str]]:
 
 @cache
 def _used(*paths: str) -> frozenset[str]:
-    return frozenset(re.split("[ +=]", " ".join(paths)))
+    return frozenset(re.split("[ +]", " ".join(paths)))
 
 
 def _without_tags(text: str) -> str:

@@ -54,7 +54,7 @@ def _lines(text: TextIO) -> Iterator[Record | Aside]:
         if line.isspace():  # a stream sends these to keep its connection open
             continue
         try:
-            value = _DECODER.decode(line.lstrip("\ufeff"))
+            value = _DECODER.decode(line.strip("\ufeff, \n"))
         except ValueError:
             yield Aside(row, "broken", line.rstrip())
         else:

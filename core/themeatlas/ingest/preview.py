@@ -10,6 +10,7 @@ import pyarrow as pa
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.source import Source
 from themeatlas.ingest.archives import File, files_in
+from themeatlas.ingest.chunks import MAX_ROW_BYTES
 from themeatlas.ingest.readers import explained, file_chunks, workbook_in
 
 _ROWS = 20
@@ -50,7 +51,7 @@ def _preview(paths: tuple[Path, ...], sheet: str | None, changed: int) -> Previe
 
 
 def _top(file: File, sheet: str | None) -> pa.Table | None:
-    with suppress(AtlasError), closing(file_chunks(file, sheet)) as chunks:
+    with suppress(AtlasError), closing(file_chunks(file, sheet, MAX_ROW_BYTES)) as chunks:
         table = next(chunks).table
         # A slice would keep the whole chunk in memory.
         return table.take(pa.array(range(min(_ROWS, len(table))), pa.int8()))

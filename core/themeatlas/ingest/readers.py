@@ -42,16 +42,19 @@ def read_chunks(path: Path, sheet: str | None = None) -> Generator[Chunk, None, 
             yield from file_chunks(file, sheet)
 
 
-def file_chunks(file: File, sheet: str | None = None) -> Generator[Chunk, None, None]:
-    """At least one chunk. Each has all the columns of those before it."""
+def file_chunks(
+    file: File, sheet: str | None = None, most: int | None = None
+) -> Generator[Chunk, None, None]:
+    """At least one chunk, of about `most` bytes. Each has all the columns of those before it."""
+    most = most or PARTITION_BYTES
     with explained(), file.unpacked() as (data, fraction):
         magic = _peek(data, 4)
         if magic == b"PAR1":
-            yield from map(_bounded, parquet_chunks(data, PARTITION_BYTES))
+            yield from map(_bounded, parquet_chunks(data, most))
         elif magic in (ZIP, WORKBOOK):
-            yield from _sheet_chunks(open_workbook(data), sheet)
+            yield from _sheet_chunks(open_workbook(data), sheet, most)
         else:
-            for chunk in _text_chunks(data):
+            for chunk in _text_chunks(data, most):
                 yield replace(chunk, fraction=fraction())
 
 
@@ -80,7 +83,7 @@ def explained() -> Iterator[None]:
         raise AtlasError(f"The file cannot be read: {error}") from None
 
 
-def _text_chunks(data: BinaryIO) -> Iterator[Chunk]:
+def _text_chunks(data: BinaryIO, most: int) -> Iterator[Chunk]:
     sample = _peek(data, _ENCODING_SAMPLE)
     encoding = chardet.detect(sample, max_bytes=_ENCODING_SAMPLE)["encoding"]
     if encoding is None:
@@ -89,23 +92,21 @@ def _text_chunks(data: BinaryIO) -> Iterator[Chunk]:
     head = codecs.decode(sample[:_DIALECT_SAMPLE], encoding, "ignore")
     if is_json(head):
         with io.TextIOWrapper(data, encoding) as text:
-            yield from map(_bounded, record_chunks(json_records(text), PARTITION_BYTES))
+            yield from map(_bounded, record_chunks(json_records(text), most))
     elif re.match(r"\s*<[?!a-zA-Z]", head):
-        yield from record_chunks(xml_records(data), PARTITION_BYTES)
+        yield from record_chunks(xml_records(data), most)
     else:
         dialect = sniff(head, cut=len(sample) > _DIALECT_SAMPLE)
-        yield from map(
-            with_mapped_columns, delimited_chunks(data, encoding, dialect, PARTITION_BYTES)
-        )
+        yield from map(with_mapped_columns, delimited_chunks(data, encoding, dialect, most))
 
 
-def _sheet_chunks(workbook: Workbook, wanted: str | None) -> Iterator[Chunk]:
+def _sheet_chunks(workbook: Workbook, wanted: str | None, most: int) -> Iterator[Chunk]:
     sheet = workbook.choose(wanted)
     path, notes = workbook.sheets[sheet], () if wanted else workbook.notes(sheet)
     with path.open("rb") as data:
         sample, size = _peek(data, _DIALECT_SAMPLE), path.stat().st_size
         dialect = sniff(sample.decode(errors="ignore"), size > len(sample), delimiters=",")
-        for chunk in delimited_chunks(data, "utf8", dialect, PARTITION_BYTES):
+        for chunk in delimited_chunks(data, "utf8", dialect, most):
             yield replace(with_mapped_columns(chunk), notes=notes, fraction=data.tell() / size)
 
 

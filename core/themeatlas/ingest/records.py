@@ -181,9 +181,10 @@ def _with_includes(data: Any, includes: dict) -> Iterator[Any]:
             tweet = tweet | {"includes": {}, "author": author}
             if isinstance(geo := tweet.get("geo"), dict):
                 tweet["geo"] = places.get(str(geo.get("place_id")), {}) | geo
-            for cited in _objects(tweet.get("referenced_tweets")):
-                if cited.get("type") == "retweeted":
-                    tweet["retweeted"] = tweets.get(str(cited.get("id")), cited)
+            tweet["referenced_tweets"] = [
+                tweets.get(str(cited.get("id")), {}) | cited
+                for cited in _objects(tweet.get("referenced_tweets"))
+            ]
         yield tweet
 
 
