@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.ui import state
+from pages.ui import projects, state
 from pages.ui.filters import filter_menu
 from themeatlas.base.errors import EXPECTED, explained
 from themeatlas.figures import phrases
@@ -16,7 +16,9 @@ PATIENCE_SECONDS = 0.35
 
 st.set_page_config("Theme Atlas", str(STATIC / "icon.svg"), layout="wide")
 st.logo(str(STATIC / "icon.svg"))
-st.html(STATIC / "atlas.css")
+st.html(
+    f"<style>{''.join(sheet.read_text('utf-8') for sheet in sorted(STATIC.glob('*.css')))}</style>"
+)
 page = st.navigation(
     [
         st.Page("overview.py", title="Overview", default=True),
@@ -37,6 +39,7 @@ def status() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         about = phrases.coverage(desk.atlas) if desk.atlas else desk.source.path.name
         state.say("Invented sample · " * (desk.source.path == launch.SAMPLE) + about, "quiet")
+        projects.badge(desk)
         if desk.corpus:
             filter_menu(desk, desk.corpus)
         state.control(
@@ -48,8 +51,10 @@ def status() -> None:
             "When it is off, nothing leaves this machine.",
         )
     with st.container():  # one slot, so that the page below keeps its place and its state
+        projects.messages(desk)
         if running:
             state.progress(desk.job, desk.cancel)
+            projects.saved_topics(desk)
         elif desk.job.trouble:
             state.say(
                 desk.job.trouble + " The earlier results are still shown." * bool(desk.atlas),
@@ -69,11 +74,16 @@ def status() -> None:
                 st.button("Show all posts", on_click=desk.clear_filter)
 
 
-if st.session_state.get("waited") is not desk.job:
-    st.session_state["waited"] = desk.job
-    desk.job.wait(PATIENCE_SECONDS)
-running, st.session_state["drawn"] = desk.job.running, desk.atlas
 try:
+    st.session_state["news"] = desk.news()
+    desk.catch_up()
+    if st.session_state.get("waited") is not desk.job:
+        st.session_state["waited"] = desk.job
+        desk.job.wait(PATIENCE_SECONDS)
+    running, st.session_state["drawn"] = desk.job.running, desk.atlas
+    with st.container(key="unseen"):
+        state.update_address()
+        projects.watch(desk)
     status()
     page.run()
 except EXPECTED as error:

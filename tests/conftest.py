@@ -28,6 +28,13 @@ def workspace(tmp_path_factory):
         yield home
 
 
+@pytest.fixture(autouse=True)
+def no_projects(workspace):
+    """Tests share the cache, for speed, but none resumes the project of another."""
+    yield
+    (workspace / "workspace.sqlite").unlink(missing_ok=True)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real posts, which may not be shared and so is not in the repository."""

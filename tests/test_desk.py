@@ -203,7 +203,7 @@ def test_an_upload_stays_in_the_workspace(home, name, kept):
 
 
 def test_a_desk_is_found_by_its_id_until_it_is_the_stalest(home, monkeypatch):
-    monkeypatch.setattr(desks, "opening_source", lambda: Source(home / "missing.csv"))
+    monkeypatch.setattr(launch, "opening_source", lambda: Source(home / "missing.csv"))
     monkeypatch.setattr(desks, "_desks", type(desks._desks)())
     monkeypatch.setattr(desks, "MAX_DESKS", 2)
     first, second = done(desk_for("")), done(desk_for("made up"))

@@ -7,6 +7,7 @@ from themeatlas.figures import findings, phrases
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.edits import MAX_LABEL, Edit, Wording
 from themeatlas.pipeline.results import Topic
+from themeatlas.pipeline.resuming import RESTORED
 from themeatlas.workspace.desk import Desk
 
 
@@ -82,10 +83,27 @@ def follow_menu(desk: Desk, atlas: Atlas) -> None:
 
 
 def history_menu(desk: Desk, atlas: Atlas) -> None:
-    """Undo, and the way back for hidden topics."""
+    """Undo, everyone's edits, and the way back for hidden topics."""
     if not desk.edits:
         return
-    st.button("Undo", icon=":material/undo:", on_click=desk.edit, args=(None,))
+    st.button(
+        "Undo",
+        icon=":material/undo:",
+        on_click=desk.edit,
+        args=(None,),
+        disabled=not desk.can_undo,
+        help="Takes back your own last edit, and nobody else's.",
+    )
+    edits = desk.edits
+    with st.popover(f"Edits ({len(edits)})", key="edits"):
+        control(
+            st.selectbox,
+            "Take back an edit, whoever made it",
+            None,
+            lambda number: desk.take_back(edits[number]),
+            options=range(len(edits))[::-1],
+            format_func=lambda number: f"{number + 1}: {findings.edit(edits[number])}",
+        )
     if hidden := {topic.id: phrases.title(topic) for topic in atlas.topics if topic.hidden}:
         with st.popover(f"Hidden ({len(hidden)})"):
             control(
@@ -99,6 +117,10 @@ def history_menu(desk: Desk, atlas: Atlas) -> None:
 
 
 def history(desk: Desk) -> None:
+    if desk.atlas and RESTORED in desk.atlas.notes:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            say("These topics are kept from another release of Theme Atlas.", "notice")
+            st.button("Find topics afresh", on_click=desk.refind)
     if desk.unmatched:
         say(
             f"Nothing here matches: {phrases.listed(list(map(findings.edit, desk.unmatched)), 3)}.",

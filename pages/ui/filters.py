@@ -92,7 +92,7 @@ def _column(desk: Desk, corpus: Corpus) -> None:
     if not corpus.other_columns:
         return
     chosen = dict(desk.filter.columns)
-    start = corpus.other_columns.index(next(iter(chosen))) if chosen else None
+    start = next((at for at, name in enumerate(corpus.other_columns) if name in chosen), None)
     column = st.selectbox(
         "Column", corpus.other_columns, start, placeholder="One of the file's own"
     )

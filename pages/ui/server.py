@@ -1,21 +1,24 @@
 """What the web server does besides running pages."""
 
+import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pages.ui.state import PERSON
 from themeatlas.figures import basemap
 from themeatlas.workspace.desk import desk_for
 
 STATIC = Path(__file__).parents[1] / "static"
+_YEAR = 365 * 86_400
 
 
 def tile(request: Request) -> Response:
@@ -46,6 +49,28 @@ def same_origin(app: ASGIApp) -> ASGIApp:
     return guarded
 
 
+def telling_apart(app: ASGIApp) -> ASGIApp:
+    """Give each browser a random name with the page, so that it has its own desks and undo."""
+
+    async def named(scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_cookie(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                cookie = f"{PERSON}={secrets.token_hex(8)}; Max-Age={_YEAR}; Path=/"
+                MutableHeaders(scope=message).append(
+                    "set-cookie", f"{cookie}; HttpOnly; SameSite=Lax"
+                )
+            await send(message)
+
+        is_page = scope["type"] == "http" and "text/html" in Headers(scope=scope).get("accept", "")
+        await app(
+            scope,
+            receive,
+            with_cookie if is_page and PERSON not in Request(scope).cookies else send,
+        )
+
+    return named
+
+
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     """Start on the opening file while the browser is still starting."""
@@ -54,4 +79,4 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 
 
 ROUTES = [Route("/basemap/{name}/{zoom:int}/{x:int}/{y:int}.json", tile)]
-MIDDLEWARE = [Middleware(same_origin)]
+MIDDLEWARE = [Middleware(same_origin), Middleware(telling_apart)]

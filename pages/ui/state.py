@@ -12,13 +12,34 @@ from themeatlas.pipeline.results import Topic
 from themeatlas.workspace.desk import Desk, desk_for
 from themeatlas.workspace.jobs import Job
 
+PERSON = "themeatlas_person"
+"""The cookie that tells one browser from another. It is no login, and guards nothing."""
+_LAB = {"experiment": "experiment_lab", "lab_switches": "switches_lab"}
+"""What the Grid lab keeps in the session, and the choices that carry it into links."""
+
 
 def attach() -> Desk:
-    """This tab's desk. A hidden field keeps its id in the address, across pages and refreshes."""
-    found = desk_for(st.session_state.get("desk") or st.query_params.get("desk", ""))
-    st.session_state["desk"], st.session_state["attached"] = found.id, found
-    st.text_input("Desk", key="desk", bind="query-params")
+    """This tab's desk: the one that it had, or else the one that its address asks for."""
+    session, address = st.session_state, st.query_params
+    person, had = st.context.cookies.get(PERSON, ""), session.get("attached")
+    if had:
+        found = desk_for(had.id, person, had.link)
+    else:
+        found = desk_for(address.get("desk", ""), person, address.get("view", ""))
+    for key, name in _LAB.items():
+        if key in session:
+            found.choices[name] = session[key]
+        elif name in found.choices:
+            session[key] = found.choices[name]
+    session["attached"] = found
     return found
+
+
+def update_address() -> None:
+    """Hidden fields keep the desk and its link in the address, across pages and refreshes."""
+    for key, value in (("view", desk().update_link()), ("desk", desk().id)):
+        st.session_state[key] = value
+        st.text_input(key, key=key, bind="query-params")
 
 
 def desk() -> Desk:

@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -23,6 +24,10 @@ MAX_BYTES = 10 * 2**30
 IN_USE_SECONDS = 3600
 """An entry touched this recently may be open somewhere, and is never evicted."""
 
+_FAMILY = 16
+_DIGEST = re.compile(r"'([0-9a-f]{32}|[0-9a-f]{48})'")
+_KEY = re.compile(r"-([0-9a-f]{48})\b")
+
 
 def home() -> Path:
     """The workspace folder. It holds people's posts, so only its owner may open it."""
@@ -33,8 +38,15 @@ def home() -> Path:
 
 
 def digest(*inputs: object) -> str:
-    """A key for inputs whose `repr` says everything about them, and for this very code."""
-    return xxhash.xxh3_128_hexdigest(ascii((_code_digest(), inputs)).encode())
+    """A key for inputs whose `repr` says everything about them, and for this very code.
+
+    It starts as the first digest among the inputs does. So all that derives from one file is one
+    family, which can be pinned or forgotten with no list of stages to keep up.
+    """
+    spelled = ascii(inputs)
+    parent = _DIGEST.search(spelled)
+    family = parent[1][:_FAMILY] if parent else ""
+    return family + xxhash.xxh3_128_hexdigest((code_digest() + spelled).encode())
 
 
 def entry(stage: str, key: str, fill: Callable[[Path], object]) -> Path:
@@ -43,7 +55,7 @@ def entry(stage: str, key: str, fill: Callable[[Path], object]) -> Path:
     folder = root / f"{stage}-{key}"
     if not folder.exists():
         root.mkdir(mode=0o700, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=root, prefix="partial-") as scratch:
+        with tempfile.TemporaryDirectory(dir=root, prefix=f"partial-{key}-") as scratch:
             draft = Path(scratch, "entry")
             draft.mkdir()
             fill(draft)
@@ -98,23 +110,61 @@ def load(kind: type[T], folder: Path) -> T:
 
 
 def trim(max_bytes: int = MAX_BYTES) -> None:
-    """Evict the entries used longest ago until the cache fits."""
-    entries = []
+    """Evict the entries used longest ago until the cache fits. Pinned ones go last."""
+    entries, pinned = [], {pin.name for pin in _pins("*")}
     for folder in (home() / "cache").glob("*"):
         with suppress(FileNotFoundError):  # another job is renaming or evicting it
             size = sum(file.stat().st_size for file in folder.rglob("*"))
-            entries.append((folder.stat().st_mtime, size, folder))
-    excess = sum(size for _, size, _ in entries) - max_bytes
-    for used, size, folder in sorted(entries):
+            entries.append((_family(folder) in pinned, folder.stat().st_mtime, size, folder))
+    excess = sum(size for _, _, size, _ in entries) - max_bytes
+    for _, used, size, folder in sorted(entries):
         if excess > 0 and used < time.time() - IN_USE_SECONDS:
-            # Renamed first, so that a half-deleted entry is never taken for a whole one.
             with suppress(OSError):
-                shutil.rmtree(folder.rename(folder.with_name(f"evicted-{folder.name}")))
+                _evict(folder)
             excess -= size
 
 
+def pin(owner: str, digests: Iterable[str]) -> None:
+    """Claim the families of these digests."""
+    folder = home() / "pins" / owner
+    folder.mkdir(parents=True, exist_ok=True)
+    for each in digests:
+        (folder / each[:_FAMILY]).touch()
+
+
+def forget(owner: str) -> None:
+    """Remove all that this owner alone has pinned.
+
+    Entries of no family go too: earlier releases wrote them, and they may hold the same posts.
+    """
+    shared = {pin.name for pin in _pins("*") if pin.parent.name != owner}
+    unwanted = {pin.name for pin in _pins(owner)} - shared | {""}
+    for folder in list((home() / "cache").glob("*")):
+        if _family(folder) in unwanted:
+            with suppress(FileNotFoundError):  # another job is evicting it
+                _evict(folder)
+    with suppress(FileNotFoundError):
+        shutil.rmtree(home() / "pins" / owner)
+
+
+def _pins(owner: str) -> list[Path]:
+    return list((home() / "pins").glob(f"{owner}/*"))
+
+
+def _family(folder: Path) -> str:
+    key = _KEY.search(folder.name)
+    return key[1][:_FAMILY] if key else ""
+
+
+def _evict(folder: Path) -> None:
+    """Renamed first, so that a half-deleted entry is never taken for a whole one."""
+    if not folder.name.startswith("evicted-"):
+        folder = folder.rename(folder.with_name(f"evicted-{folder.name}-{time.time_ns()}"))
+    shutil.rmtree(folder)
+
+
 @cache
-def _code_digest() -> str:
+def code_digest() -> str:
     package = Path(__file__).parents[1]
     files = sorted([*package.rglob("*.py"), *package.rglob("*.txt"), *package.rglob("*.toml")])
     return xxhash.xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files))

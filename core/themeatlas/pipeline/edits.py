@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from themeatlas.base.errors import AtlasError
+from themeatlas.base.errors import AtlasError, choose
 from themeatlas.base.settings import Filter
 from themeatlas.models.matching import counterparts
 from themeatlas.models.refinement import telling
 from themeatlas.models.topics import TOPIC_WORDS, Topics
 from themeatlas.pipeline.atlas import Atlas, recounted
-from themeatlas.pipeline.results import Topic
+from themeatlas.pipeline.results import Topic, check_words
 from themeatlas.pipeline.selection import select
 from themeatlas.pooling.counts import count_voices
 
@@ -22,6 +22,7 @@ _FLAGS = {
     "hide": {"hidden": True},
     "show": {"hidden": False},
 }
+_TOPICS_NAMED = dict.fromkeys([*_FLAGS, "rename"], 1) | {"merge": 2, "follow": 0}
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class Wording:
     label: str
     words: Sequence[str]
     weights: Sequence[float]
+
+    def __post_init__(self) -> None:
+        check_words(self.words, self.weights)
 
     @classmethod
     def of(cls, topic: Topic) -> "Wording":
@@ -48,6 +52,11 @@ class Edit:
     keywords: Sequence[str] = ()
     column: str = ""
     """To follow the posts that have one of the `keywords` as their value in this column."""
+
+    def __post_init__(self) -> None:
+        choose("edit", self.action, tuple(_TOPICS_NAMED))
+        if len(self.topics) != _TOPICS_NAMED[self.action]:
+            raise AtlasError(f"To {self.action}, name {_TOPICS_NAMED[self.action]} topics.")
 
 
 def edited(atlas: Atlas, edits: Sequence[Edit]) -> tuple[Atlas, list[Edit]]:

@@ -1,7 +1,10 @@
 """What is said of a topic."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+
+from themeatlas.base.errors import AtlasError
 
 _SHARP, _BRIEF = 5, 7
 """Common talk at this many times its usual rate, for at most this many periods, is an event."""
@@ -69,3 +72,9 @@ class Topic:
         brief = (h for h in self.hotspots[:1] if h.periods and h.periods[1] - h.periods[0] < _BRIEF)
         flared = self.group == "everyday" and any(found.ratio >= _SHARP for found in brief)
         return "event" if flared else self.group
+
+
+def check_words(words: Sequence[str], weights: Sequence[float]) -> None:
+    """For topics that come from outside, as those in a project file do."""
+    if len(words) != len(weights) or not all(0 <= weight < float("inf") for weight in weights):
+        raise AtlasError("Each word of a topic needs one weight, of 0 or more.")

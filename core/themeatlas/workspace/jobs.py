@@ -5,11 +5,15 @@ import re
 import threading
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakSet
 
 from themeatlas.base.errors import EXPECTED, Cancelled, explained
 from themeatlas.base.progress import Progress
 
+_STOPPING_SECONDS = 60
 _log = logging.getLogger(__name__)
+_cancelled: WeakSet["Job"] = WeakSet()
+_cancelled_lock = threading.Lock()
 
 
 class Job:
@@ -32,6 +36,8 @@ class Job:
     def cancel(self) -> None:
         """The work stops when it next reports progress."""
         self.cancelled = True
+        with _cancelled_lock:
+            _cancelled.add(self)
 
     def _report(self, doing: str, fraction: float) -> None:
         if self.cancelled:
@@ -50,3 +56,11 @@ class Job:
         except Exception:
             _log.exception("A job failed")
             self.trouble = "Theme Atlas met a fault of its own. The terminal shows the details."
+
+
+def wait_for_cancelled() -> None:
+    """A cancelled job may write to the cache until it next reports progress."""
+    with _cancelled_lock:
+        stopping = list(_cancelled)
+    for job in stopping:
+        job.wait(_STOPPING_SECONDS)

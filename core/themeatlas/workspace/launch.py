@@ -1,13 +1,12 @@
 """Starting the dashboard, and telling it what to open."""
 
-import json
 import os
 import subprocess
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 from themeatlas.base.errors import AtlasError
+from themeatlas.base.plain import from_json, to_json
 from themeatlas.base.source import Source
 
 _PACKAGE = Path(__file__).parents[1]
@@ -21,7 +20,17 @@ def serve(source: Source, data: Path | None, port: int | None) -> None:
     """Become the Streamlit server."""
     if not source.path.is_file():
         raise AtlasError(f"There is no file or command called '{source.path.name}'. See --help.")
-    os.environ["THEMEATLAS_SOURCE"] = json.dumps(asdict(source), default=str)
+    os.environ["THEMEATLAS_SOURCE"] = to_json(source)
+    _become_server(data, port)
+
+
+def serve_project(project: str, data: Path | None, port: int | None) -> None:
+    """Become the Streamlit server, opening on the project with this id."""
+    os.environ["THEMEATLAS_PROJECT"] = project
+    _become_server(data, port)
+
+
+def _become_server(data: Path | None, port: int | None) -> None:
     if data:
         os.environ["THEMEATLAS_DATA"] = str(data.absolute())
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(DASHBOARD / "app.py")]
@@ -34,7 +43,12 @@ def serve(source: Source, data: Path | None, port: int | None) -> None:
 def opening_source() -> Source:
     """The file that a new browser tab starts on."""
     given = os.environ.get("THEMEATLAS_SOURCE")
-    return Source(**json.loads(given)) if given else Source(SAMPLE)
+    return from_json(Source, given) if given else Source(SAMPLE)
+
+
+def opening_project() -> str:
+    """The id of the project that a new browser tab starts on instead, if there is one."""
+    return os.environ.get("THEMEATLAS_PROJECT", "")
 
 
 def offered_files() -> list[Path]:

@@ -4,20 +4,29 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict
 from typing import Any
 
 from themeatlas.base.cache import home
 from themeatlas.base.errors import AtlasError
-from themeatlas.pipeline.edits import Edit, Wording
+from themeatlas.base.plain import from_json, to_json
+from themeatlas.pipeline.edits import Edit
 
 _MIGRATIONS = [
     "CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     "CREATE TABLE edits (id INTEGER PRIMARY KEY, file TEXT NOT NULL, edit TEXT NOT NULL)",
-    "CREATE TABLE records (file TEXT, kind TEXT, key TEXT, value TEXT NOT NULL,"
-    " PRIMARY KEY (file, kind, key))",
+    """
+    ALTER TABLE edits RENAME COLUMN file TO project;
+    ALTER TABLE edits ADD COLUMN person TEXT NOT NULL DEFAULT '';
+    CREATE TABLE projects (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, posts INTEGER NOT NULL, setup TEXT NOT NULL,
+        topics TEXT NOT NULL, saved REAL NOT NULL, revision INTEGER NOT NULL DEFAULT 0);
+    CREATE TABLE records (
+        project TEXT, kind TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (project, kind, key));
+    CREATE TABLE fits (project TEXT, recipe TEXT, fit TEXT NOT NULL, PRIMARY KEY (project, recipe));
+    CREATE TABLE views (link TEXT PRIMARY KEY, project TEXT NOT NULL, view TEXT NOT NULL)
+    """,
 ]
-"""Statement n takes a store from version n to the next. Released ones never change."""
+"""Script n takes a store from version n to the next. Released ones never change."""
 
 
 @contextmanager
@@ -26,6 +35,7 @@ def opened() -> Iterator[sqlite3.Connection]:
     path = home() / "workspace.sqlite"
     try:
         with closing(sqlite3.connect(path, timeout=10)) as store, store:
+            store.execute("PRAGMA secure_delete = ON")  # or deleted notes would stay in free pages
             if _version(store) != len(_MIGRATIONS):
                 _migrate(store)
             yield store
@@ -33,57 +43,75 @@ def opened() -> Iterator[sqlite3.Connection]:
         raise AtlasError(f"{path} cannot be used: {error}.") from None
 
 
-def preference(name: str, default: Any) -> Any:
+def rows(query: str, *values: object) -> list[tuple]:
     with opened() as store:
-        row = store.execute("SELECT value FROM preferences WHERE name = ?", (name,)).fetchone()
-    return json.loads(row[0]) if row else default
+        return store.execute(query, values).fetchall()
+
+
+def preference(name: str, default: Any) -> Any:
+    found = rows("SELECT value FROM preferences WHERE name = ?", name)
+    return json.loads(found[0][0]) if found else default
 
 
 def remember(name: str, value: Any) -> None:
+    rows("REPLACE INTO preferences VALUES (?, ?)", name, json.dumps(value))
+
+
+def revision(project: str) -> int:
+    """A number that rises with each edit, record and renaming."""
+    return sum(number for (number,) in rows("SELECT revision FROM projects WHERE id = ?", project))
+
+
+def change(project: str, statement: str, *values: object) -> None:
+    """Make a change that everyone in the project should see."""
     with opened() as store:
-        store.execute("REPLACE INTO preferences VALUES (?, ?)", (name, json.dumps(value)))
-
-
-def edits(file: str) -> list[Edit]:
-    """The edits made to a file's topics, oldest first. `file` is the digest of its content."""
-    with opened() as store:
-        rows = store.execute(
-            "SELECT edit FROM edits WHERE file = ? ORDER BY id", (file,)
-        ).fetchall()
-    saved = [json.loads(row[0]) for row in rows]
-    return [
-        Edit(**edit | {"topics": [Wording(**topic) for topic in edit["topics"]]}) for edit in saved
-    ]
-
-
-def add_edit(file: str, edit: Edit) -> None:
-    with opened() as store:
+        store.execute(statement, values)
         store.execute(
-            "INSERT INTO edits (file, edit) VALUES (?, ?)", (file, json.dumps(asdict(edit)))
+            "UPDATE projects SET revision = revision + 1, saved = strftime('%s') WHERE id = ?",
+            (project,),
         )
 
 
-def undo_edit(file: str) -> None:
-    with opened() as store:
-        store.execute(
-            "DELETE FROM edits WHERE id = (SELECT max(id) FROM edits WHERE file = ?)", (file,)
-        )
+def edits(project: str) -> list[Edit]:
+    """The edits made to a project's topics, oldest first."""
+    return [edit for _, edit in signed_edits(project)]
 
 
-def records(file: str, kind: str) -> dict[str, Any]:
-    with opened() as store:
-        rows = store.execute(
-            "SELECT key, value FROM records WHERE file = ? AND kind = ? ORDER BY key", (file, kind)
-        ).fetchall()
-    return {key: json.loads(value) for key, value in rows}
+def signed_edits(project: str) -> list[tuple[str, Edit]]:
+    """Each edit with the person who made it; "" if that is not known."""
+    found = rows("SELECT person, edit FROM edits WHERE project = ? ORDER BY id", project)
+    return [(person, from_json(Edit, edit)) for person, edit in found]
 
 
-def record(file: str, kind: str, key: str, value: Any) -> None:
-    with opened() as store:
-        store.execute("DELETE FROM records WHERE (file, kind, key) = (?, ?, ?)", (file, kind, key))
-        if value is not None:
-            row = file, kind, key, json.dumps(value)
-            store.execute("INSERT INTO records VALUES (?, ?, ?, ?)", row)
+def add_edit(project: str, edit: Edit, person: str = "") -> None:
+    statement = "INSERT INTO edits (project, edit, person) VALUES (?, ?, ?)"
+    change(project, statement, project, to_json(edit), person)
+
+
+def undo_edit(project: str, person: str = "") -> None:
+    """Take back the last edit that is not someone else's."""
+    last = "SELECT max(id) FROM edits WHERE project = ? AND person IN (?, '')"
+    change(project, f"DELETE FROM edits WHERE id = ({last})", project, person)
+
+
+def remove_edit(project: str, unwanted: Edit) -> None:
+    """Take back one edit, whoever made it."""
+    found = rows("SELECT id, edit FROM edits WHERE project = ? ORDER BY id", project)
+    for row in [row for row in found if from_json(Edit, row[1]) == unwanted][-1:]:
+        change(project, "DELETE FROM edits WHERE (id, edit) = (?, ?)", *row)
+
+
+def records(project: str, kind: str) -> dict[str, Any]:
+    query = "SELECT key, value FROM records WHERE project = ? AND kind = ? ORDER BY key"
+    return {key: json.loads(value) for key, value in rows(query, project, kind)}
+
+
+def record(project: str, kind: str, key: str, value: Any) -> None:
+    at = project, kind, key
+    if value is None:
+        change(project, "DELETE FROM records WHERE (project, kind, key) = (?, ?, ?)", *at)
+    else:
+        change(project, "REPLACE INTO records VALUES (?, ?, ?, ?)", *at, json.dumps(value))
 
 
 def _version(store: sqlite3.Connection) -> int:
@@ -94,6 +122,7 @@ def _migrate(store: sqlite3.Connection) -> None:
     store.execute("BEGIN IMMEDIATE")  # another process may be migrating too
     if _version(store) > len(_MIGRATIONS):
         raise AtlasError("The workspace was written by a newer Theme Atlas. Upgrade to open it.")
-    for statement in _MIGRATIONS[_version(store) :]:
-        store.execute(statement)
+    for script in _MIGRATIONS[_version(store) :]:
+        for statement in script.split(";"):  # `executescript` would end the transaction
+            store.execute(statement)
     store.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")

@@ -1,0 +1,107 @@
+"""A project travels as one file, and a file from a stranger can do no harm."""
+
+import json
+from io import BytesIO
+from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile
+
+import pytest
+from test_desk import desk, done, home  # noqa: F401 (fixtures)
+from test_projects import rename, reopened
+
+from themeatlas.base.errors import AtlasError
+from themeatlas.base.source import Source
+from themeatlas.workspace import archives, projects
+from themeatlas.workspace.desk import Desk
+
+# ruff: noqa: F811
+
+
+@pytest.fixture
+def exported(desk, home):
+    desk.refit(seed=3)
+    rename(done(desk), "smoke", "Depot fire").record("notes", "7", "Call back")
+    archives.export_project(desk.project, home / "out.themeatlas")
+    return home / "out.themeatlas"
+
+
+def members(path):
+    with ZipFile(path) as archive:
+        found = {name: archive.read(name) for name in archive.namelist()}
+    return json.loads(found.pop("project.json")), found
+
+
+def zipped(contents, files, method=ZIP_STORED):
+    with ZipFile(file := BytesIO(), "w", method) as archive:
+        archive.writestr(
+            "project.json", contents if isinstance(contents, str) else json.dumps(contents)
+        )
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file
+
+
+def refusal(file):
+    with pytest.raises(AtlasError) as raised:
+        archives.read(file)
+    return str(raised.value)
+
+
+def test_a_project_opens_whole_in_another_workspace(desk, exported, home, monkeypatch):
+    monkeypatch.setenv("THEMEATLAS_HOME", str(home / "elsewhere"))
+    there = reopened(archives.import_project(exported))
+    assert (there.atlas.topics, there.settings) == (desk.atlas.topics, desk.settings)
+    assert there.records("notes") == projects.records(desk.source, "notes") == {"7": "Call back"}
+
+
+def test_importing_replaces_nothing_and_deleting_the_twin_harms_nothing(desk, exported):
+    first = desk.project
+    desk.record("notes", "7", "Done")
+    desk.receive_project(BytesIO(exported.read_bytes()))
+    twin = done(done(desk)).project
+    assert (twin.name, desk.records("notes")) == ("posts.csv (imported)", {"7": "Call back"})
+    projects.delete(first.id)
+    assert (len(desk.atlas.posts(limit=5)), projects.listed()) == (5, [twin])
+
+
+def test_very_repetitive_posts_are_not_taken_for_a_trap(home):
+    (home / "same.csv").write_text("text\n" + f"{'flood ' * 300}\n" * 400)
+    archives.write(done(Desk(Source(home / "same.csv"))).project, file := BytesIO())
+    assert archives.read(file).posts == 400
+
+
+def test_harmful_and_damaged_files_are_refused_and_leave_nothing(desk, exported, home):
+    contents, files = members(exported)
+    ((name, data),) = files.items()
+    digest, before = name.split("/")[0], {*home.rglob("*")}
+
+    def naming(field, path):
+        source = contents["setup"]["source"] | {field: path}
+        return zipped(contents | {"setup": {"source": source}}, files | {path or "x": data})
+
+    tricks = "../x.csv", str(home / "posts.csv"), f"{digest}/../../x", f"{digest}/..", ""
+    for path in (*tricks, f"{digest}/..\\x", f"{digest}/*", f"{digest}/C:x"):
+        for field in ("path", "gazetteer"):
+            assert "outside itself" in refusal(naming(field, path))
+    assert "newer Theme Atlas" in refusal(zipped({"format": archives.FORMAT + 1}, {}))
+    assert "times its size" in refusal(zipped(contents, {name: bytes(10**7)}, ZIP_DEFLATED))
+    assert "has changed" in refusal(zipped(contents, {name: b"text\nother posts\n"}))
+    assert "cannot be 'erase'" in refusal(
+        zipped(contents | {"edits": [{"action": "erase"}]}, files)
+    )
+    damaged = [
+        BytesIO(exported.read_bytes()[:-30]),
+        zipped(contents, files, ZIP_BZIP2),
+        zipped(contents, {}),
+        zipped("[" * 100_000, files),
+        zipped(contents | {"posts": 10**30}, files),
+        zipped(contents | {"topics": ["\ud800"]}, files),
+        *(zipped(contents | {key: None}, files) for key in contents),
+    ]
+    assert all("damaged" in refusal(file) for file in damaged)
+    assert ({*home.rglob("*")}, projects.listed()) == (before, [desk.project])
+
+
+def test_members_that_the_project_does_not_name_are_never_unpacked(exported, home):
+    contents, files = members(exported)
+    assert archives.read(zipped(contents, files | {"../../stray": b"x"})).posts == 200
+    assert list(home.rglob("stray")) == []
