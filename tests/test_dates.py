@@ -1,0 +1,88 @@
+"""Dates mentioned in posts."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from themeatlas.base.partitions import NO_TIME
+from themeatlas.geo.dates import find_dates
+
+ZONE = "America/New_York"
+WEDNESDAY = "2012-10-31 21:30"  # already Thursday in UTC; the clocks go back on the Sunday after
+
+
+def dates(text, posted=WEDNESDAY):
+    time = int(pd.Timestamp(posted, tz=ZONE).timestamp()) if posted else NO_TIME
+    found = find_dates(pa.array([text]), np.array([time]), ZONE)
+    clocks = pd.to_datetime(found.time, unit="s", utc=True).tz_convert(ZONE).strftime("%F %R")
+    return [(text[a:b], when) for a, b, when in zip(found.start, found.end, clocks, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("text", "mention", "when"),
+    [
+        ("No school today", "today", WEDNESDAY),
+        ("Curfew TONIGHT!", "TONIGHT", "2012-10-31 22:00"),
+        ("🌊 café flooded yesterday", "yesterday", "2012-10-30 12:00"),
+        ("Buses run tomorrow morning", "tomorrow morning", "2012-11-01 09:00"),
+        ("Back the day after tomorrow", "the day after tomorrow", "2012-11-02 12:00"),
+        ("A tree fell last night", "last night", "2012-10-30 22:00"),
+        ("Lines this morning", "this morning", "2012-10-31 09:00"),
+        ("Fine last Sunday", "last Sunday", "2012-10-28 12:00"),
+        ("Fine last Wednesday", "last Wednesday", "2012-10-24 12:00"),
+        ("Vote next Tuesday", "next Tuesday", "2012-11-06 12:00"),
+        ("No power since Friday night", "Friday night", "2012-10-26 22:00"),
+        ("Closed until Monday", "Monday", "2012-11-05 12:00"),
+        ("We need water on Friday", "Friday", "2012-11-02 12:00"),
+        ("Cold this weekend", "this weekend", "2012-11-03 12:00"),
+        ("Warm last weekend", "last weekend", "2012-10-27 12:00"),
+        ("Repairs next week", "next week", "2012-11-07 12:00"),
+        ("It broke 3 hours ago", "3 hours ago", "2012-10-31 18:30"),
+        ("Left a few days ago", "a few days ago", "2012-10-28 12:00"),
+        ("Landfall on Oct. 29th", "Oct. 29th", "2012-10-29 12:00"),
+        ("Reopens 2nd of January", "2nd of January", "2013-01-02 12:00"),
+        ("Like August 28, 2011", "August 28, 2011", "2011-08-28 12:00"),
+        ("Due 2012-01-11.", "2012-01-11", "2012-01-11 12:00"),
+        ("Due 11/02/2012", "11/02/2012", "2012-11-02 12:00"),
+        ("Due 02.11.2012", "02.11.2012", "2012-11-02 12:00"),
+        ("Shut since 10/28", "10/28", "2012-10-28 12:00"),
+    ],
+)
+def test_a_mention_is_found_and_placed(text, mention, when):
+    assert dates(text) == [(mention, when)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "These 5 may help",
+        "we march 10 miles",
+        "Open 24/7, on 24/7, with 3/4 of a tank",
+        "@today #monday http://a.example/tomorrow",
+        "The last week of school, the last day",
+        "Next day delivery",
+        "February 31 and 99/99/2012",
+        "I sat in the sun all day",
+        "Version 1.2.10, in Oct 2012",
+    ],
+)
+def test_lookalikes_are_no_dates(text):
+    assert dates(text) == []
+
+
+def test_some_dates_count_from_the_mention_before():
+    text = "Dry last Sunday, wet the next morning, worse two days later, and fine tomorrow"
+    days = ["2012-10-28 12:00", "2012-10-29 09:00", "2012-10-31 12:00", "2012-11-01 12:00"]
+    assert [when for _, when in dates(text)] == days
+
+
+def test_an_undated_post_has_only_the_dates_that_it_spells_out():
+    found = dates("Yesterday, as on 3 May 2011 and the next day", posted=None)
+    assert [when for _, when in found] == ["2011-05-03 12:00", "2011-05-04 12:00"]
+
+
+def test_mentions_name_their_posts():
+    found = find_dates(pa.array(["none", None, "today, tomorrow"]), np.zeros(3, int), "UTC")
+    assert found.post.tolist() == [2, 2]
+    assert not len(find_dates(pa.array([], pa.string()), np.zeros(0, int), "UTC"))
