@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import show, state
+from pages.ui import comparing, show, state
 from themeatlas.figures import charts, phrases, tables
 from themeatlas.figures.charts import Spot
 from themeatlas.figures.palette import COLOURS
@@ -12,6 +12,7 @@ VIEWS = {
     "places": "Compare places",
     "first": "Where first",
     "all": "All topics",
+    "sets": "Two data sets",
 }
 HEATMAP_ROWS = 100
 
@@ -29,8 +30,13 @@ with bar:
     view = state.switch(
         "View",
         "cycles_view",
-        VIEWS if len(atlas.places) > 1 else {key: VIEWS[key] for key in ("topics", "all")},
+        VIEWS if len(atlas.places) > 1 else {key: VIEWS[key] for key in ("topics", "all", "sets")},
     )
+if view == "sets":
+    with bar:
+        chosen = state.pick_topic(atlas)
+    comparing.life_cycles(atlas, chosen)
+    st.stop()
 chart, beside = st.columns([2, 1], gap="medium")
 
 

@@ -2,12 +2,18 @@
 
 import streamlit as st
 
-from pages.ui import show, state
+from pages.ui import comparing, show, state
 from themeatlas.figures import cards, charts, phrases
 from themeatlas.figures.charts import Spot
 from themeatlas.figures.maps import TopicMaps
 
-VIEWS = {"one": "One time", "series": "Step by step", "topics": "Two topics", "times": "Two times"}
+VIEWS = {
+    "one": "One time",
+    "series": "Step by step",
+    "topics": "Two topics",
+    "times": "Two times",
+    "sets": "Two data sets",
+}
 MEASURES = {"share": "Local share", "strength": "Snapshot"}
 FRAME_SECONDS = 0.9
 
@@ -24,10 +30,15 @@ timed = len(names) > 1
 with st.container(horizontal=True):
     topic = state.pick_topic(atlas)
     view = state.switch(
-        "View", "snapshots_view", VIEWS if timed else {key: VIEWS[key] for key in ("one", "topics")}
+        "View",
+        "snapshots_view",
+        VIEWS if timed else {key: VIEWS[key] for key in ("one", "topics", "sets")},
     )
     measure = state.switch("Measure", "snapshots_measure", MEASURES)
     other = state.pick_topic(atlas, "Second topic", "other", 1) if view == "topics" else topic
+if view == "sets":
+    comparing.snapshots(atlas, topic, measure)
+    st.stop()
 maps = TopicMaps(atlas, topic.id, measure, timed)
 
 

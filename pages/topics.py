@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import editing, judging, method, show, state, topic
+from pages.ui import editing, judging, method, model, show, state, topic
 from themeatlas.figures import cards, findings, maps, phrases
 from themeatlas.figures.clouds import GALLERY_SIZE
 
@@ -43,11 +43,13 @@ def gallery() -> None:
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("What are the topics?", width="content")
-    view = state.switch("View", "topics_view", VIEWS)
+    view = state.switch("View", "topics_view", VIEWS | model.views(drawn))
     if drawn:
         if view == "one" and drawn.notable:
             chosen = state.pick_topic(drawn)
             editing.edit_menu(desk, drawn, chosen)
+        elif view == "timeplace" and drawn.notable:
+            chosen = state.pick_topic(drawn)
         elif view == "all":
             editing.follow_menu(desk, drawn)
         editing.history_menu(desk, drawn)
@@ -56,5 +58,9 @@ if view == "all":
     gallery()
 elif view == "one":
     topic.page(state.atlas(), chosen)
+elif view == "convergence":
+    model.convergence(state.atlas())
+elif view == "timeplace":
+    model.time_and_place(state.atlas(), chosen)
 else:
     judging.page(state.atlas())

@@ -29,7 +29,7 @@ def page(atlas: Atlas) -> None:
     with models:
         st.subheader("Would another model find more?")
         st.caption(
-            "NMF, LDA and LSA on these cells, and NMF with no pooling. "
+            "This model, NMF, LDA and LSA on these cells, and NMF with no pooling. "
             "Δ is how far a topic's best hotspot stands above chance, by the published test."
         )
         if fits := state.study(

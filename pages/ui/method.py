@@ -3,8 +3,19 @@
 import streamlit as st
 
 from pages.ui.state import control
-from themeatlas.base.settings import MAX_TOPICS, MODELS, PLACE_SIZES, WEIGHTINGS, parse_places
+from themeatlas.base.settings import (
+    ADVANCED_MODELS,
+    MAX_SEEDED,
+    MAX_TOPICS,
+    MODELS,
+    PLACE_SIZES,
+    POST_MODELS,
+    SHARE_LIMITS,
+    WEIGHTINGS,
+    parse_places,
+)
 from themeatlas.figures import phrases
+from themeatlas.figures.model_views import MODEL_NAMES
 from themeatlas.pipeline import auto
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.workspace.desk import Desk
@@ -12,6 +23,17 @@ from themeatlas.workspace.desk import Desk
 _SIZE_LABELS = {"kmeans": "k", "grid": "Cells a side", "km": "Side in km", "h3": "Resolution"}
 _TESTS = {"voices": "Each voice once", "paper": "Any of ten words, as published"}
 _TOPIC_COUNTS = ("auto", 5, 10, 15, 20, 30, 40, 60, 100, 150, 200, 300, MAX_TOPICS)
+_SHARES = {
+    "background": ("Background words (λB)", "Higher leaves themes only their most telling words."),
+    "locality": (
+        "Weight of place and time (λTL)",
+        "Higher makes a post's themes follow its place and period more, and its own words less.",
+    ),
+    "smoothing": (
+        "Smoothing",
+        "How much each place and period borrows from its neighbours. It helps where posts are few.",
+    ),
+}
 
 
 def controls(desk: Desk, corpus: Corpus) -> None:
@@ -37,14 +59,16 @@ def controls(desk: Desk, corpus: Corpus) -> None:
             format_func=lambda n: "Automatic" if n == "auto" else str(n),
         )
     control(
-        st.segmented_control,
+        st.selectbox,
         "Model",
         asked.model,
         lambda new: desk.refit(model=new),
-        options=MODELS,
-        format_func=str.upper,
-        required=True,
+        options=MODELS + ADVANCED_MODELS,
+        format_func=MODEL_NAMES.get,
     )
+    if asked.model in POST_MODELS:
+        with st.expander("This model's settings", expanded=True):
+            _post_model(desk)
 
 
 def advanced(desk: Desk) -> None:
@@ -78,6 +102,38 @@ def advanced(desk: Desk) -> None:
             max_value=2**32 - 1,
             required=True,
         )
+
+
+def _post_model(desk: Desk) -> None:
+    asked = desk.settings
+    if asked.model == "themes":
+        control(
+            st.text_area,
+            "Themes to look for",
+            "\n".join(map(", ".join, asked.seed_words)),
+            lambda new: desk.refit(seed_words=new.strip().splitlines()[:MAX_SEEDED]),
+            placeholder="shelter, cots\ngas, fuel, station",
+            help=f"Seed words: a line for each theme, up to {MAX_SEEDED}.",
+            height=68,
+        )
+        for name, (label, meaning) in _SHARES.items():
+            control(
+                st.slider,
+                label,
+                getattr(asked, name),
+                lambda new, name=name: desk.refit(**{name: new}),
+                min_value=0.0,
+                max_value=SHARE_LIMITS[name],
+                step=0.01,
+                help=meaning,
+            )
+    control(
+        st.toggle,
+        "Model everyday talk too",
+        asked.every_post,
+        lambda new: desk.refit(every_post=new),
+        help="As published. It suits a file on one subject; in all kinds of talk it blurs events.",
+    )
 
 
 def _places(desk: Desk, corpus: Corpus) -> None:

@@ -2,12 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import date, timedelta
+from numbers import Real
 
 from themeatlas.base.errors import AtlasError, choose
 
 MODELS = ("nmf", "lda", "lsa")
+"""The quick models, which the Grid lab and the comparison of models run."""
+ADVANCED_MODELS = ("gibbs", "themes", "timeplace")
+POST_MODELS = ("themes", "timeplace")
+"""These start from the topics of NMF on the pooled posts, and go on to the posts themselves."""
 WEIGHTINGS = ("contrast", "tfidf", "counts")
 HOTSPOT_TESTS = ("voices", "paper")
 MAX_TOPICS = 500
@@ -18,6 +23,10 @@ PLACE_SIZES: Mapping[str, tuple[float, float]] = {
     "h3": (0, 11),
 }
 """The ways of making places that take a number, with its limits."""
+
+SHARE_LIMITS: Mapping[str, float] = {"background": 0.99, "locality": 1.0, "smoothing": 0.9}
+"""The settings of `themes` that run from zero, and how far."""
+MAX_SEEDED = 20
 
 UNMAPPED = ("author", "hashtag", "all", "post")
 """The ways of pooling that make no use of place."""
@@ -82,6 +91,16 @@ class Settings:
     """Count the forms of a word as one."""
     phrases: bool = False
     """Count words that keep together, such as "storm surge", as one."""
+    every_post: bool = False
+    """Whether `themes` and `timeplace` also model the posts that have no pooled topic."""
+    background: float = 0.9
+    """For `themes`, as are the rest. λB: the part of all words that belongs to no theme."""
+    locality: float = 0.5
+    """λTL: how far a post takes its themes from its place and period, and not from itself."""
+    smoothing: float = 0.0
+    """The part of a cell's themes that comes from neighbouring places and periods."""
+    seed_words: tuple[tuple[str, ...], ...] = ()
+    """For each theme that is wanted, some of its words."""
 
     def __post_init__(self) -> None:
         parse_places(self.places)
@@ -93,9 +112,26 @@ class Settings:
             object.__setattr__(self, "topics", int(self.topics))
         if self.seed not in range(2**32):
             raise AtlasError(f"The seed must be a whole number from 0 to {2**32 - 1}.")
-        choose("model", self.model, MODELS)
+        choose("model", self.model, MODELS + ADVANCED_MODELS)
         choose("weighting", self.weighting, ("auto", *WEIGHTINGS))
         object.__setattr__(self, "stop_words", typed_phrases(self.stop_words))
+        for name, most in SHARE_LIMITS.items():
+            share = getattr(self, name)
+            if not isinstance(share, Real) or not 0 <= float(share) <= most:
+                raise AtlasError(f"The {name} must be a number from 0 to {most:g}.")
+            object.__setattr__(self, name, float(share))
+        seeds = self.seed_words
+        lines = seeds.splitlines() if isinstance(seeds, str) else seeds
+        object.__setattr__(self, "seed_words", tuple(filter(None, map(typed_phrases, lines))))
+        if len(self.seed_words) > MAX_SEEDED:
+            raise AtlasError(f"At most {MAX_SEEDED} themes can have seed words.")
+
+    @property
+    def pooled(self) -> "Settings":
+        """The settings of the fit to the pooled posts, on which the rest have no effect."""
+        later = ("every_post", *SHARE_LIMITS, "seed_words")
+        unused = {name: getattr(Settings, name) for name in later}
+        return replace(self, model="nmf" if self.model in POST_MODELS else self.model, **unused)
 
     @property
     def cleaning(self) -> Cleaning:

@@ -34,6 +34,16 @@ def find_topics(
     return Topics.joined(found)
 
 
+def sampling_notes(pooled: Pooled, model: str) -> tuple[str, ...]:
+    """What to tell the user if the model sees only part of the matrix."""
+    if model != "gibbs":
+        return ()
+    from themeatlas.models.gibbs import sampled_part
+
+    seen = min(map(sampled_part, pooled.blocks))
+    return (f"The sampler saw a random {100 * seen:.2g}% of the pooled words.",) * (seen < 0.99)
+
+
 def _share_out(count: int, blocks: list[sparse.csr_array]) -> np.ndarray:
     """Topics for each block of contrast rows, dealt one by one to the block owed most."""
     room = np.array([block.shape[0] for block in blocks]) // _ROWS_A_TOPIC
@@ -55,6 +65,10 @@ def factorize(
         from themeatlas.models.lda import lda
 
         return lda(matrix, topics, seed, progress)
+    if model == "gibbs":
+        from themeatlas.models.gibbs import gibbs
+
+        return gibbs(matrix, topics, seed, progress)
     if model == "lsa":
         from themeatlas.models.lsa import lsa
 

@@ -8,9 +8,9 @@ from scipy import sparse
 from themeatlas.base import cache
 from themeatlas.base.executor import together
 from themeatlas.base.progress import Progress, part, silent
-from themeatlas.base.settings import UNMAPPED, Settings
+from themeatlas.base.settings import POST_MODELS, UNMAPPED, Settings
 from themeatlas.models.assignment import NO_TOPIC, Assignment, Posts, assign
-from themeatlas.models.fitting import find_topics
+from themeatlas.models.fitting import find_topics, sampling_notes
 from themeatlas.models.refinement import refined
 from themeatlas.models.topics import Topics
 from themeatlas.models.wording import filled_out, labels, terms
@@ -20,6 +20,7 @@ from themeatlas.patterns.themes import company
 from themeatlas.pipeline import auto
 from themeatlas.pipeline.atlas import Atlas, recounted
 from themeatlas.pipeline.corpus import Corpus
+from themeatlas.pipeline.details import Details
 from themeatlas.pipeline.results import Topic
 from themeatlas.pipeline.stages import Scope
 from themeatlas.pooling.counts import count_voices
@@ -39,6 +40,7 @@ class _Fit:
     assignment: Assignment
     too_thin: bool
     """Whether there was too little to contrast, so that single posts were modelled instead."""
+    details: Details
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,7 @@ def fit_corpus(corpus: Corpus, asked: Settings, progress: Progress = silent) -> 
             lambda: scope.periods(choice.timeline_period),
         ),
     )
-    key = cache.digest(scope.key, settings)
-    fit = cache.cached("fit", key, _Fit, lambda: _fit(ground, settings, part(progress, 0.35, 1)))
+    fit = _cached_fit(ground, settings, part(progress, 0.35, 1))
     cache.trim()
     tally = ground.tally(fit.assignment)
     return Atlas(
@@ -96,23 +97,45 @@ def fit_corpus(corpus: Corpus, asked: Settings, progress: Progress = silent) -> 
     )
 
 
+def model_details(atlas: Atlas) -> Details:
+    """What the atlas's model found besides words. Its topics are in the order of their ids."""
+    settings = atlas.settings
+    if settings.places == "post":  # which may be what a fit fell back on, not what it is kept under
+        settings = auto.choose(atlas.asked, atlas.scope).settings
+    ground = _Ground(atlas.scope, atlas.text, atlas.places, atlas.periods)
+    return _cached_fit(ground, settings, silent).details
+
+
+def _cached_fit(ground: _Ground, settings: Settings, progress: Progress) -> _Fit:
+    key = cache.digest(ground.scope.key, settings)
+    return cache.cached("fit", key, _Fit, lambda: _fit(ground, settings, progress))
+
+
 def _fit(ground: _Ground, settings: Settings, progress: Progress) -> _Fit:
     scope, text = ground.scope, ground.text
+    pooling = part(progress, 0, 0.1 if settings.model in POST_MODELS else 0.7)
 
-    def model(settings: Settings) -> Topics:
-        progress("Pooling the posts", 0)
+    def model(settings: Settings) -> tuple[Topics, Details]:
+        pooling("Pooling the posts", 0)
         pooled = scope.pooled(settings, text, ground.places, ground.periods)
         choices = settings.model, settings.weighting, int(settings.topics), settings.seed
-        return find_topics(pooled, *choices, part(progress, 0.3, 0.7))
+        found = find_topics(pooled, *choices, part(pooling, 0.4, 1))
+        return found, Details(sampling_notes(pooled, settings.model))
 
-    topics = model(settings)
+    topics, details = model(settings.pooled)
     if too_thin := not len(topics):
-        topics = model(settings := _unpooled(settings))
-    progress("Matching posts to topics", 0.7)
+        settings = _unpooled(settings)
+        topics, details = model(settings.pooled)
+    pooling("Matching posts to topics", 1)
     cells = ground.places.post_place, ground.periods.post_period
     posts = Posts(text, *cells, scope.automated(settings, text))
     if settings.weighting == "contrast":
         topics = _refined(ground, posts, topics)
+    if settings.model in POST_MODELS:
+        from themeatlas.pipeline.post_models import fit_posts  # the default run does not wait
+
+        step = part(progress, 0.1, 0.8)
+        topics, details = fit_posts(scope, posts, ground.places, topics, settings, step)
     progress("Matching posts to topics", 0.8)
     assigned = assign(posts, topics, np.arange(len(text)))
     if assigned.topic.max() == NO_TOPIC:
@@ -120,7 +143,7 @@ def _fit(ground: _Ground, settings: Settings, progress: Progress) -> _Fit:
     tally = ground.tally(assigned)
     progress("Ranking the topics", 0.9)
     topics = filled_out(topics, ground.words_by_topic(tally, len(topics)), text.posts_with)
-    return _ranked(ground, topics, tally, too_thin)
+    return _ranked(ground, topics, tally, too_thin, details)
 
 
 def _by_shared_words(text: PostWords, topics: Topics) -> Assignment:
@@ -144,7 +167,9 @@ def _refined(ground: _Ground, posts: Posts, topics: Topics) -> Topics:
     )
 
 
-def _ranked(ground: _Ground, topics: Topics, tally: Tally, too_thin: bool) -> _Fit:
+def _ranked(
+    ground: _Ground, topics: Topics, tally: Tally, too_thin: bool, details: Details
+) -> _Fit:
     order, groups = ranking(tally, topics, ground.text, ground.periods)
     offered = []
     for topic in order:
@@ -154,7 +179,8 @@ def _ranked(ground: _Ground, topics: Topics, tally: Tally, too_thin: bool) -> _F
     renumbered = np.full(len(topics) + 1, NO_TOPIC, np.int16)
     renumbered[order] = np.arange(len(order))
     assigned = Assignment(renumbered[tally.topic], tally.typicality)
-    return _Fit(topics[order], groups, tuple(labels(offered)), assigned, too_thin)
+    details = details.reordered(order, renumbered)
+    return _Fit(topics[order], groups, tuple(labels(offered)), assigned, too_thin, details)
 
 
 def _unpooled(settings: Settings) -> Settings:
@@ -180,4 +206,4 @@ def _notes(asked: Settings, settings: Settings, fit: _Fit, ground: _Ground) -> t
         notes.append("No post has a place, so the posts were not pooled by place.")
     if settings.period != "all" and not len(ground.periods):
         notes.append("No post has a time, so the posts were not pooled by period.")
-    return tuple(notes)
+    return (*notes, *fit.details.notes)

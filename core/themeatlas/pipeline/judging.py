@@ -1,5 +1,6 @@
 """How good the topics are, and how other models and no pooling compare."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from themeatlas.models.matching import counterparts, likeness
 from themeatlas.patterns.evidence import TESTED_WORDS, entries_with
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.fitting import fit_corpus
+from themeatlas.pipeline.results import Topic
 from themeatlas.pipeline.testing import tested
 
 SEEDS = 4
@@ -32,9 +34,8 @@ def quality(atlas: Atlas, progress: Progress = silent) -> pd.DataFrame:
         settings = replace(atlas.settings, seed=(atlas.settings.seed + 1 + run) % 2**32)
         other = fit_corpus(atlas.corpus, settings, part(progress, run / SEEDS, (run + 1) / SEEDS))
         recurs += [match is not None for match in counterparts(topics, other.topics)]
-    words = [atlas.text.numbers(topic.words[:TESTED_WORDS]) for topic in topics]
     scores = {
-        "coherence": _coherence(atlas, words),
+        "coherence": coherence(atlas, topics),
         "distinctness": 1 - cosines.max(axis=1, initial=0),
     }
     return pd.DataFrame(
@@ -43,9 +44,13 @@ def quality(atlas: Atlas, progress: Progress = silent) -> pd.DataFrame:
 
 
 def rivals(atlas: Atlas, progress: Progress = silent) -> dict[str, Atlas]:
-    """Each model on the same cells, and NMF on single posts, all under the paper's hotspot test."""
+    """The quick models and the atlas's own on the same cells, and NMF on single posts.
+
+    All are under the paper's hotspot test.
+    """
     base = replace(atlas.settings, weighting=atlas.asked.weighting)
-    runs: dict[str, Settings] = {model.upper(): replace(base, model=model) for model in MODELS}
+    models = (*MODELS, base.model)
+    runs: dict[str, Settings] = {model.upper(): replace(base, model=model) for model in models}
     runs[UNPOOLED] = replace(base, model="nmf", places="post", weighting="auto")
     fits = {}
     for done, (name, settings) in enumerate(runs.items()):
@@ -69,6 +74,10 @@ def matched(atlas: Atlas, others: dict[str, Atlas]) -> pd.DataFrame:
         for name, other in others.items()
     }
     return pd.DataFrame(table, pd.Index([topic.id for topic in topics], name="topic"))
+
+
+def coherence(atlas: Atlas, topics: Sequence[Topic]) -> list[float]:
+    return _coherence(atlas, [atlas.text.numbers(topic.words[:TESTED_WORDS]) for topic in topics])
 
 
 def _coherence(atlas: Atlas, words: list[np.ndarray]) -> list[float]:

@@ -1,0 +1,29 @@
+"""The script that `gibbs` runs. It imports nothing of ours, and so starts in a moment.
+
+It prints a line for each sweep. Should its parent die, the next of those ends it.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+ALPHA, BETA = 0.1, 0.01
+
+
+def main(folder: Path, topics: int, seed: int, sweeps: int) -> None:
+    import tomotopy
+
+    with np.load(folder / "words.npz") as given:
+        documents = np.split(given["words"], np.flatnonzero(np.diff(given["rows"])) + 1)
+    model = tomotopy.LDAModel(k=topics, alpha=ALPHA, eta=BETA, seed=seed)
+    model.optim_interval = 0
+    for words in documents:
+        model.add_doc(list(map(str, words.tolist())))
+    # With more workers than one, the same seed would not give the same topics.
+    model.train(sweeps, workers=1, callback_interval=1, callback=lambda *_: print(flush=True))
+    np.save(folder / "topics", np.concatenate([document.topics for document in model.docs]))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))

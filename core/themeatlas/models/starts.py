@@ -1,0 +1,55 @@
+"""Between pooled topics and the word distributions of the models that work on posts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from themeatlas.models.topics import Topics
+from themeatlas.pooling.contrast import EVENTS
+
+_OPEN = 0.1
+"""The part of a topic that starts out spread over all words, so that it can take up any."""
+_SAME_THEME = 0.1
+"""Seed words take over a topic in which they have this much of the weight."""
+
+
+def distributions(topics: Topics, word_background: np.ndarray) -> np.ndarray:
+    """Words x topics: p(word | topic), with no word impossible."""
+    own = topics.matrix(len(word_background)).T.toarray()
+    return (1 - _OPEN) * own + _OPEN * word_background[:, None]
+
+
+def with_seeds(topics: Topics, seeds: Sequence[np.ndarray], size: int) -> Topics:
+    """A topic for each set of seed words, and then those of `topics` that none took over."""
+    weights, free = topics.matrix(size), np.ones(len(topics), bool)
+    seeded = np.zeros((len(seeds), size))
+    for row, words in zip(seeded, seeds, strict=True):
+        row[words] = 1 / len(words)
+        held = weights[:, words].sum(axis=1) * free
+        if held.max(initial=0) >= _SAME_THEME:
+            row += weights[[held.argmax()]].toarray()[0]
+            free[held.argmax()] = False
+    new = Topics.strongest(seeded, np.arange(size))
+    new.block[:] = EVENTS
+    return Topics.joined([new, topics[np.flatnonzero(free)]])
+
+
+def seed_prior(seeds: Sequence[np.ndarray], uses: np.ndarray, topics: int) -> sparse.coo_array:
+    """Words x topics: a seeded topic has each of its words beforehand, as often as the posts do."""
+    words = np.concatenate([np.empty(0, int), *seeds])
+    topic = np.repeat(np.arange(len(seeds)), np.array(list(map(len, seeds)), int))
+    return sparse.coo_array((uses[words], (words, topic)), (len(uses), topics))
+
+
+def telling_words(word_topic: np.ndarray, word_background: np.ndarray, start: Topics) -> Topics:
+    """Topics whose words are weighed by p·ln(p / background): the commonest would lead them all.
+
+    One that differs in nothing from the background keeps the words of its `start`.
+    """
+    chance = word_topic / np.maximum(word_topic.sum(axis=0), 1e-9)
+    weight = (chance * np.log(np.maximum(chance / word_background[:, None], 1))).T
+    flat = np.flatnonzero(weight.max(axis=1) < 1e-6)
+    weight[flat] = start[flat].matrix(len(word_background)).toarray()
+    return replace(Topics.strongest(weight, np.arange(weight.shape[1])), block=start.block)

@@ -1,0 +1,188 @@
+"""`themes` and `timeplace`, which take the pooled topics on to the posts themselves."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from themeatlas.base.groups import compact
+from themeatlas.base.partitions import NO_TIME
+from themeatlas.base.progress import Progress, part
+from themeatlas.base.settings import Settings
+from themeatlas.geo.chunks import Chunks
+from themeatlas.geo.extent import is_stray
+from themeatlas.geo.sphere import EARTH_KM, to_degrees, to_vectors
+from themeatlas.models import starts
+from themeatlas.models.assignment import NO_TOPIC, Posts, assign
+from themeatlas.models.themes import MAX_STEPS, Problem, fit_themes
+from themeatlas.models.timeplace import Chunked, fit_timeplace
+from themeatlas.models.topics import Topics
+from themeatlas.pipeline.chunking import chunks_of, word_starts
+from themeatlas.pipeline.details import Details
+from themeatlas.pipeline.stages import Scope
+from themeatlas.pooling.neighbours import blend
+from themeatlas.pooling.places import NOWHERE, Places
+from themeatlas.text.matrix import PostWords
+from themeatlas.text.tokens import words_of
+
+MAX_WORDS = {"themes": 2_000_000, "timeplace": 1_000_000}
+MAX_POST_TOPICS = 50_000_000
+"""Posts times topics. Past either limit, an even sample of the posts is fitted."""
+
+_FEW_POSTS = 5
+"""With fewer than this for each topic, everyday talk is modelled too."""
+_MARGIN = 0.05
+"""Beta's range is the posts' own span and this much more on each side, which holds "tomorrow"."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The posts that a model is fitted to: row i is `words[starts[i] : starts[i + 1]]`."""
+
+    rows: np.ndarray
+    words: np.ndarray
+    starts: np.ndarray
+    word_background: np.ndarray
+
+    @classmethod
+    def of(cls, text: PostWords, rows: np.ndarray) -> "Sample":
+        lengths = text.lengths[rows]
+        starts = np.append(0, np.cumsum(lengths))
+        words = text.words[
+            np.arange(starts[-1]) + np.repeat(text.starts[rows] - starts[:-1], lengths)
+        ]
+        uses = np.bincount(words, minlength=len(text.vocabulary)) + 1e-3
+        return cls(rows, words, starts, uses / uses.sum())
+
+
+def fit_posts(
+    scope: Scope,
+    posts: Posts,
+    places: Places,
+    pooled: Topics,
+    settings: Settings,
+    progress: Progress,
+) -> tuple[Topics, Details]:
+    """Automated posts stay out of it, and their topics stay as they were pooled."""
+    text, automated = posts.text, pooled[pooled.automated]
+    seeds, notes = _seeds(text, settings.seed_words if settings.model == "themes" else ())
+    start = starts.with_seeds(pooled[~pooled.automated], seeds, len(text.vocabulary))
+    rows = np.flatnonzero(~posts.automated & (text.lengths > 0))
+    if not len(start) or not len(rows):
+        return pooled, Details(
+            (f"There is too little for {settings.model}; these are NMF's topics.",)
+        )
+    if not settings.every_post:
+        # Both papers model posts on one subject. In a stream of all talk, chatter swamps events.
+        themed = assign(posts, start, rows).topic != NO_TOPIC
+        if themed.sum() >= _FEW_POSTS * len(start) and not themed.all():
+            rows = rows[themed]
+            notes.append(f"Everyday talk was left out, which leaves {len(rows):,} posts to model.")
+    words = text.lengths[rows].sum()
+    step = max(words / MAX_WORDS[settings.model], len(rows) * len(start) / MAX_POST_TOPICS)
+    if step > 1:
+        rows = rows[np.linspace(0, len(rows) - 1, int(len(rows) / step) + 1).astype(int)]
+        notes.append(f"The model saw an even sample of {len(rows):,} posts; all are counted.")
+
+    sample = Sample.of(text, rows)
+    guess = starts.distributions(start, sample.word_background)
+    if settings.model == "themes":
+        problem = themes_problem(posts, places, sample, len(start), settings, seeds)
+        mixture, likelihood = fit_themes(problem, guess, progress)
+        word_topic, details = (
+            mixture.word_theme,
+            Details((), likelihood, len(likelihood) < MAX_STEPS),
+        )
+    else:
+        word_topic, details = _timeplace(scope, text, sample, guess, settings.seed, progress)
+    found = starts.telling_words(word_topic, text.posts_with / text.posts_with.sum(), start)
+    return Topics.joined([found, automated]), replace(details, notes=tuple(notes))
+
+
+def _seeds(
+    text: PostWords, typed: tuple[tuple[str, ...], ...]
+) -> tuple[list[np.ndarray], list[str]]:
+    """Each seeded theme's words as numbers, and a note on those that the vocabulary lacks."""
+    themes = [words_of(" ".join(phrases)) for phrases in typed]
+    unknown = [word for words in themes for word in words if not len(text.numbers([word]))]
+    note = f"These seed words are too rare here, or are stop words: {', '.join(unknown)}."
+    return [np.unique(known) for known in map(text.numbers, themes) if len(known)], [note] * bool(
+        unknown
+    )
+
+
+def themes_problem(
+    posts: Posts,
+    places: Places,
+    sample: Sample,
+    themes: int,
+    settings: Settings,
+    seeds: list[np.ndarray],
+) -> Problem:
+    """The first of the `themes` are those that have `seeds`."""
+    place, period = (
+        np.where(setting == "all", NOWHERE, cells[sample.rows]).astype(np.int64)
+        for setting, cells in ((settings.places, posts.place), (settings.period, posts.period))
+    )
+    periods = period.max() + 2
+    keys, cell = compact((place + 1) * periods + period + 1)
+    smoothed = blend(
+        keys // periods - 1, keys % periods - 1, places.lat, places.lon, settings.smoothing
+    )
+    prior = starts.seed_prior(seeds, len(sample.words) * sample.word_background, themes)
+    lambdas = settings.background, settings.locality
+    return Problem(
+        sample.words, sample.starts, cell, sample.word_background, *lambdas, smoothed, prior
+    )
+
+
+def _timeplace(
+    scope: Scope, text: PostWords, sample: Sample, guess: np.ndarray, seed: int, progress: Progress
+) -> tuple[np.ndarray, Details]:
+    posts = scope.posts[sample.rows]
+    chunks, texts = chunks_of(scope.corpus, posts, part(progress, 0, 0.2))
+    chunked, span, middle = timeplace_problem(scope, text, sample, chunks, texts)
+    fit = fit_timeplace(chunked, guess, seed, part(progress, 0.2, 1))
+    position = np.column_stack(to_degrees((fit.shapes.eta + middle).T))
+    placed = bool(np.isfinite(chunked.place).any())
+    details = Details(
+        span=span,
+        beta=fit.shapes.beta,
+        position=np.where(placed, position, np.nan),
+        spread_km=fit.shapes.rho**0.5 * placed,
+        chunks=replace(chunks, post=posts[chunks.post]),
+        chunk_topic=np.where(np.diff(chunked.starts), fit.chunk_topic.argmax(axis=1), NO_TOPIC),
+    )
+    return fit.word_topic, details
+
+
+def timeplace_problem(
+    scope: Scope, text: PostWords, sample: Sample, chunks: Chunks, texts: pa.Array
+) -> tuple[Chunked, tuple[int, ...], np.ndarray]:
+    """The chunks in the model's units, the times that 0 and 1 stand for, and the middle place."""
+    marks, posts = scope.corpus.marks, scope.posts[sample.rows]
+    posted = marks.time[posts[marks.dated[posts]]]
+    time, span = _unit_times(chunks.time, posted if len(posted) else chunks.time[chunks.names_date])
+    place, middle = _centred_places(chunks.lat, chunks.lon)
+    first_words = word_starts(chunks, texts, text, sample.starts)
+    first_chunks = np.searchsorted(chunks.post, np.arange(len(posts) + 1))
+    return Chunked(sample.words, first_words, first_chunks, time, place), span, middle
+
+
+def _unit_times(time: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
+    """A date far from the `usual` ones, such as "last year", counts as unknown."""
+    if not len(usual) or not np.ptp(usual):
+        return np.full(len(time), np.nan), ()
+    margin = max(int(_MARGIN * np.ptp(usual)), 1)
+    first, last = int(usual.min()) - margin, int(usual.max()) + margin
+    inside = (time != NO_TIME) & (time > first) & (time < last)
+    return np.where(inside, (time.astype(float) - first) / (last - first), np.nan), (first, last)
+
+
+def _centred_places(lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Points in space, so that the antimeridian is nothing special. Strays count as unknown."""
+    known = np.isfinite(lat)
+    known[known] = ~is_stray(lat[known], lon[known])
+    points = EARTH_KM * to_vectors(lat, lon).T.astype(float, order="C")
+    middle = points[known].sum(axis=0) / max(known.sum(), 1)
+    return np.where(known[:, None], points - middle, np.nan), middle

@@ -1,0 +1,121 @@
+"""One theme in this data set and in a second."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from pages.ui import show, state
+from themeatlas.base.errors import explained
+from themeatlas.base.source import Source
+from themeatlas.figures import cards, charts, comparison, phrases
+from themeatlas.figures.maps import TopicMaps, has_map
+from themeatlas.pipeline import comparing
+from themeatlas.pipeline.atlas import Atlas
+from themeatlas.pipeline.results import Topic
+from themeatlas.workspace import launch
+from themeatlas.workspace.uploads import keep_upload
+
+_STUDY = "second"
+_PLAIN = {"displayModeBar": False}
+
+
+def life_cycles(atlas: Atlas, topic: Topic) -> None:
+    sides = _sides(atlas, topic)
+    second = sides[1][0]
+    if len(second.periods) < 2:
+        state.say("The second data set has too few times for a curve.", "notice")
+        return
+    with st.container(horizontal=True):
+        measures = {"share": "Share of posters", "strength": "Life cycle"}
+        measure = state.switch("Measure", "cycles_measure", measures)
+        axes = [("date", "By date"), ("peak", "Peaks lined up")]
+        axis = state.switch(
+            "Time", "axis", dict(axes[:: 1 if comparing.overlap(atlas, second) else -1])
+        )
+    st.plotly_chart(comparison.curves(sides, measure, axis == "peak"), config=_PLAIN)
+    for column, (each, theme) in zip(st.columns(2, gap="medium"), sides, strict=True):
+        with column:
+            state.say(comparison.data_set(each), "strong")
+            with st.container(height=300, border=False):
+                st.html(cards.heading(theme) + cards.posts(each.posts(theme.id, limit=10)))
+
+
+def snapshots(atlas: Atlas, topic: Topic, measure: str) -> None:
+    sides = _sides(atlas, topic)
+    for side, column in enumerate(st.columns(2, gap="medium")):
+        with column:
+            _snapshot(*sides[side], measure, f"set-{side}")
+
+
+def _snapshot(atlas: Atlas, topic: Topic, measure: str, key: str) -> None:
+    state.say(comparison.data_set(atlas), "strong")
+    if not len(atlas.places):
+        state.say("These posts have no places.", "notice")
+        return
+    names, period = phrases.period_names(atlas.periods), None
+    if len(names) > 1:
+        look = {"format_func": names.__getitem__, "label_visibility": "collapsed"}
+        name, peak = f"{key}-{atlas.scope.key}-{topic.id}", atlas.peak(topic.id)
+        period = state.choice(st.select_slider, "Time", name, range(len(names)), peak, **look)
+    maps = TopicMaps(atlas, topic.id, measure, period is not None)
+    if has_map(atlas):
+        show.draw(maps.map(period, show.look(610, 320)), key)
+    else:
+        st.plotly_chart(charts.place_bars(maps, period, 320), key=key, config=_PLAIN)
+    st.html(cards.legend(maps))
+
+
+def _sides(atlas: Atlas, topic: Topic) -> list[tuple[Atlas, Topic]]:
+    """Both data sets, each with its theme. Until there is a second, the page ends here."""
+    desk = state.desk()
+    job = desk.studies.get(_STUDY)
+    if job and job.running:
+        state.progress(job, job.cancel, "cancel-second")
+        st.stop()
+    second: Atlas | None = job.result if job else None
+    if not second or not second.notable:
+        if trouble := cards.why_no_topics(second) if second else job and job.trouble:
+            state.say(trouble, "trouble")
+        _ask(atlas)
+        st.stop()
+    alike = comparing.closest(topic, second)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        other = state.choice(
+            st.selectbox,
+            "Its closest match in the second data set",
+            f"match-{second.scope.key}-{topic.id}",
+            list(alike),
+            next(iter(alike)),
+            format_func=lambda each: f"{second.topics[each].label} ({alike[each]:.0%} alike)",
+            width=400,
+        )
+        st.button("Another data set", on_click=desk.studies.pop, args=(_STUDY, None))
+        state.say(comparison.verdict(topic, second.topics[other], alike[other]), "quiet")
+    return [(atlas, topic), (second, second.topics[other])]
+
+
+def _ask(atlas: Atlas) -> None:
+    own = atlas.corpus.source.path
+    files = [*dict.fromkeys(p for p in (*launch.offered_files(), launch.SAMPLE) if p != own), own]
+    with st.form("second", width=620):
+        state.say("Compare this topic with the same one in another event.", "strong")
+        path: Path = st.selectbox(
+            "Second data set",
+            files,
+            format_func=lambda path: path.name + " (this file)" * (path == own),
+        )
+        upload = st.file_uploader("Or open a file")
+        keywords = st.text_input(
+            "Only its posts with any of these words", placeholder="All its posts"
+        )
+        if not st.form_submit_button("Compare", type="primary"):
+            return
+    try:
+        source = Source(keep_upload(upload.name, upload.getbuffer()) if upload else path)
+    except OSError as error:
+        state.say(explained(error), "trouble")
+        return
+    state.desk().study(
+        _STUDY, lambda progress: comparing.second_atlas(atlas, source, keywords, progress)
+    )
+    st.rerun()
