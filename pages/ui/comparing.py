@@ -89,7 +89,9 @@ def _sides(atlas: Atlas, topic: Topic) -> list[tuple[Atlas, Topic]]:
             format_func=lambda each: f"{second.topics[each].label} ({alike[each]:.0%} alike)",
             width=400,
         )
-        st.button("Another data set", on_click=desk.studies.pop, args=(_STUDY, None))
+        if st.button("Another data set"):
+            del desk.studies[_STUDY]
+            st.rerun()
         state.say(comparison.verdict(topic, second.topics[other], alike[other]), "quiet")
     return [(atlas, topic), (second, second.topics[other])]
 

@@ -130,7 +130,7 @@ def chunked_posts(atlas: Atlas, details: Details, posts: dict[int, str]) -> str:
     chunks, items = details.chunks, []
     for post, text in posts.items():
         pieces = []
-        for at in np.flatnonzero(chunks.post == post):
+        for at in np.flatnonzero(chunks.post == post).tolist():
             topic = int(details.chunk_topic[at])
             words = unescape(text[chunks.start[at] : chunks.end[at]])
             facts = [_when(atlas, details, at), _where(details, at)]

@@ -69,7 +69,7 @@ def _sample(
     with tempfile.TemporaryDirectory(dir=home()) as scratch:
         folder = Path(scratch)
         np.savez(folder / "words", words=words, rows=rows)
-        command = [sys.executable, "-P", script, folder, str(topics), str(seed), str(SWEEPS)]
+        command = [sys.executable, "-P", *map(str, (script, folder, topics, seed, SWEEPS))]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
             try:
                 for done, _ in enumerate(process.stdout or ()):

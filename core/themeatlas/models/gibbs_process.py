@@ -7,13 +7,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import tomotopy  # type: ignore[import-untyped]
 
 ALPHA, BETA = 0.1, 0.01
 
 
 def main(folder: Path, topics: int, seed: int, sweeps: int) -> None:
-    import tomotopy
-
     with np.load(folder / "words.npz") as given:
         documents = np.split(given["words"], np.flatnonzero(np.diff(given["rows"])) + 1)
     model = tomotopy.LDAModel(k=topics, alpha=ALPHA, eta=BETA, seed=seed)

@@ -18,7 +18,8 @@ TOLERANCE = 1e-4
 
 _FLOOR = np.float32(1e-12)
 """No chance falls lower, because products of smaller ones would be denormal, and very slow."""
-_SPANS = 2
+_SPANS, _LEAST_SPAN = 2, 1 << 17
+"""Each span of posts needs its own table of words by themes, so there are few."""
 
 
 @dataclass(frozen=True)
@@ -83,13 +84,13 @@ def em_step(problem: Problem, mixture: Mixture) -> float:
     blended = problem.blend @ cell_theme
     posts = problem.words, problem.starts, problem.cell
     noise = (problem.background * problem.word_background).astype(np.float32)
-    weights = (1 - problem.background) * np.float32([1 - problem.locality, problem.locality])
-    model = noise, word_theme, mixture.post_theme, blended, *weights
+    weights = (1 - problem.background) * np.array([1 - problem.locality, problem.locality])
+    model = noise, word_theme, mixture.post_theme, blended, *weights.astype(np.float32)
 
     spans = over_rows(
         lambda first, last: _expect(first, last, posts, model),
         problem.starts,
-        max(len(problem.words) // _SPANS + 1, 1 << 17),
+        max(len(problem.words) // _SPANS + 1, _LEAST_SPAN),
     )
     likelihood, by_word, by_cell = spans[0]
     for more in spans[1:]:

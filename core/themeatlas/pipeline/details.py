@@ -32,7 +32,7 @@ class Details:
     position: np.ndarray = field(default_factory=_nothing)
     """Each topic's latitude and longitude."""
     spread_km: float = 0.0
-    """√ρ: how far chunks lie from where their topics put them, in any one direction; 0 for no places."""
+    """√ρ: how far chunks lie from where they are expected, along one axis; 0 with no places."""
     chunks: Chunks = field(default_factory=_no_chunks)
     """Their `post` is a post's id."""
     chunk_topic: np.ndarray = field(default_factory=_nothing)
