@@ -1,0 +1,24 @@
+"""How strongly a single post signals that a life is in danger."""
+
+from pathlib import Path
+
+import numpy as np
+
+from themeatlas.patterns.lexicon import Lexicon
+from themeatlas.text.terms import Terms
+
+SIGNS = Path(__file__).with_suffix(".toml")
+WEIGHTS = {"grave": 3.0, "danger": 2.0, "plea": 1.5, "scene": 1.0, "people": 0.5, "doubt": -2.0}
+LISTED = 3.0
+"""A grave sign reaches this alone. "Trapped" needs a plea or a scene, and "help" far more."""
+
+
+def urgency(lexicon: Lexicon, signs: Terms) -> tuple[np.ndarray, np.ndarray]:
+    """The posts to list, and their scores. Signs of different kinds add up to most."""
+    posts, counts = lexicon.count({name: signs[name] for name in WEIGHTS})
+    # A list's second term counts half and its third a quarter, so length alone wins little.
+    score = (2 - 2 ** (1 - counts)) @ np.array(list(WEIGHTS.values()), np.float32)
+    grave, danger, plea, *_ = counts.T > 0
+    # Doubt only lowers a grave report: people in danger do write "lol", and do pray.
+    listed = grave | ((score >= LISTED) & (danger | plea))
+    return posts[listed], score[listed]
