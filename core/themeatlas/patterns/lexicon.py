@@ -84,6 +84,11 @@ class Lexicon:
         counts = np.bincount(cell, minlength=fresh.sum() * len(lists)).astype(np.float32)
         return post[fresh], counts.reshape(-1, len(lists))
 
+    def used_in(self, terms: Sequence[str]) -> np.ndarray:
+        """A flag for each word that is part of any of these terms."""
+        (*_, fits), kind = self._compiled(phrases_of(terms))
+        return fits.any(axis=0)[kind]
+
     def matrix(self, at: int) -> sparse.csr_array:
         """One partition's posts by `words`."""
         part = self.parts[at]

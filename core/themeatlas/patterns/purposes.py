@@ -18,11 +18,11 @@ SEEDS = Path(__file__).with_suffix(".toml")
 PURPOSES = ("asking", "offering", "warning", "damage", "affected", "sympathy", "other")
 
 _LEARNED_FROM = 300_000
-_PRIOR_POSTS = 8.0
-"""A word is taken to have been seen in this many posts of the usual mix, so rare ones say little."""
+_PRIOR_POSTS = 5.0
+"""Added to the seeded posts that a word is in, and to those expected, so rare words say little."""
 _SEED = 3.0
-_CONTEXT = 1.0
-_BAR = 1.0
+_CONTEXT = 3.0
+_BAR = 1.75
 """What a purpose must score to beat "other"."""
 
 
@@ -49,6 +49,8 @@ def purposes(
     progress("Learning the purposes", 0.3)
     words, held = zip(*parallel_map(lesson, parts), strict=True)
     word_purpose = word_weights(sparse.vstack(words), np.concatenate(held))
+    # The seeds' own words would only vouch for themselves: "need" is not "need water".
+    word_purpose[lexicon.used_in([term for name in PURPOSES[:-1] for term in seeds[name]])] = 0
 
     def judge(at: int) -> np.ndarray:
         lengths = np.diff(lexicon.parts[at].starts).clip(1).astype(np.float32)
@@ -68,5 +70,5 @@ def word_weights(post_word: sparse.csr_array, post_seeds: np.ndarray) -> np.ndar
     # Long posts hold more seeds and more of every word, so the usual mix is taken over words.
     together = holds.T @ shares
     usual = (together.sum(axis=0) + 1) / (holds.nnz + 1)
-    with_word = (together + _PRIOR_POSTS * usual) / (holds.sum(axis=0)[:, None] + _PRIOR_POSTS)
-    return np.log(with_word / usual).astype(np.float32)
+    expected = holds.sum(axis=0)[:, None] * usual
+    return np.log((together + _PRIOR_POSTS) / (expected + _PRIOR_POSTS)).astype(np.float32)

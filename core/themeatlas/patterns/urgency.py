@@ -9,6 +9,7 @@ from themeatlas.text.terms import Terms
 
 SIGNS = Path(__file__).with_suffix(".toml")
 WEIGHTS = {"grave": 3.0, "danger": 2.0, "plea": 1.5, "scene": 1.0, "people": 0.5, "doubt": -2.0}
+_HOURS = 3 * 3600
 LISTED = 3.0
 """A grave sign reaches this alone. "Trapped" needs a plea or a scene, and "help" far more."""
 
@@ -22,3 +23,17 @@ def urgency(lexicon: Lexicon, signs: Terms) -> tuple[np.ndarray, np.ndarray]:
     # Doubt only lowers a grave report: people in danger do write "lol", and do pray.
     listed = grave | ((score >= LISTED) & (danger | plea))
     return posts[listed], score[listed]
+
+
+def company(time: np.ndarray, dated: np.ndarray) -> np.ndarray:
+    """Up to two more points for a report made within hours of many others.
+
+    Figures of speech come evenly through the weeks, and real emergencies come together.
+    """
+    known = np.sort(time[dated])
+    others = known.searchsorted(time[dated] + _HOURS, "right") - known.searchsorted(
+        time[dated] - _HOURS
+    )
+    points = np.full(len(time), 2.0)  # no report sinks for want of a time
+    points[dated] = np.minimum(np.log2(others) / 1.5, 2)
+    return points

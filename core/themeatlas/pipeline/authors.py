@@ -1,0 +1,78 @@
+"""Who writes the posts, and what sort of author each is."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from themeatlas.base.errors import AtlasError
+from themeatlas.base.partitions import OWN, scan
+from themeatlas.patterns.profiles import PROFILES, entropies, profiles
+from themeatlas.pipeline.atlas import Atlas
+from themeatlas.pipeline.corpus import Corpus
+from themeatlas.text.repetition import MIN_POSTS, automated
+from themeatlas.text.tokens import author_hashes
+
+
+@dataclass(frozen=True)
+class Accounts:
+    post_author: np.ndarray
+    """The number of each post's author, reposts included; -1 where it names none."""
+    hashes: np.ndarray
+    any_post: np.ndarray
+    """A post by each author, from which to read the name."""
+
+
+@lru_cache(maxsize=4)
+def accounts(corpus: Corpus) -> Accounts:
+    if "author" not in corpus.roles:
+        raise AtlasError("These posts have no authors. Name an author column (--author).")
+    hashes = scan(corpus.imported.partitions, OWN + corpus.roles["author"], author_hashes)
+    named = np.flatnonzero(hashes)
+    author = np.full(len(corpus), -1, np.int32)
+    author[named], distinct = pd.factorize(hashes[named])
+    any_post = np.zeros(len(distinct), np.int32)
+    any_post[author[named]] = named
+    return Accounts(author, distinct, any_post)
+
+
+def author_profiles(atlas: Atlas) -> pd.DataFrame:
+    """`entropies` and `profile`, by author number. A filter does not change what someone is."""
+
+    def compute() -> pd.DataFrame:
+        known, tally = accounts(atlas.corpus), atlas.fitted
+        author = known.post_author[atlas.scope.posts]
+        themed = (author[tally.row] >= 0) & (tally.topic >= 0)
+        spread = entropies(author[tally.row[themed]], tally.topic[themed], len(known.hashes))
+        machines = _repeat_themselves(atlas.corpus, known)
+        machines[author[automated(atlas.text, atlas.scope.voice) & (author >= 0)]] = True
+        codes = profiles(spread, machines)
+        return spread.assign(profile=pd.Categorical.from_codes(codes, PROFILES))
+
+    return atlas.fitted.derived("authors", compute)
+
+
+def leading_authors(atlas: Atlas, posts: np.ndarray, limit: int | None = 50) -> pd.DataFrame:
+    """Those who wrote most of these posts, with their names and profiles."""
+    known = accounts(atlas.corpus)
+    counts = np.bincount(known.post_author[posts] + 1, minlength=len(known.hashes) + 1)[1:]
+    leading = pd.Series(counts)[counts > 0].nlargest(limit or len(counts))
+    names = atlas.corpus.table(known.any_post[leading.index])["author"].to_numpy()
+    table = pd.DataFrame({"author": names, "posts": leading}, leading.index)
+    return table.join(author_profiles(atlas)).reset_index(drop=True)
+
+
+def authors(atlas: Atlas, topic: int | None = None, limit: int | None = 50) -> pd.DataFrame:
+    """The leading voices of a topic, or of all posts. With no `limit`, everyone."""
+    tally = atlas.tally
+    rows = tally.row if topic is None else tally.row[tally.entries(topic)]
+    return leading_authors(atlas, atlas.scope.posts[rows], limit)
+
+
+def _repeat_themselves(corpus: Corpus, known: Accounts) -> np.ndarray:
+    """The authors whose posts are mostly copies of their own. The fit sees each only once."""
+    author, original, size = known.post_author + 1, corpus.voices.original, len(known.hashes) + 1
+    again = (author[original] == author) & (original != np.arange(len(corpus)))
+    repeats = np.bincount(author[again], minlength=size)
+    return ((repeats >= MIN_POSTS) & (2 * repeats > np.bincount(author, minlength=size)))[1:]
