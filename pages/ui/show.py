@@ -12,7 +12,9 @@ from themeatlas.figures.charts import Spot
 from themeatlas.figures.decks import Deck, Look
 from themeatlas.figures.maps import TopicMaps, has_map
 from themeatlas.pipeline.atlas import LATEST_POSTS, Atlas
+from themeatlas.pipeline.labels import categories
 from themeatlas.pipeline.results import Topic
+from themeatlas.pipeline.search import Query
 from themeatlas.workspace import store
 
 _PHONE_WIDTH = 350
@@ -84,7 +86,7 @@ def card(html: str, topic: Topic, in_grid: bool = False) -> None:
     with st.container(
         border=True, key=f"card-{topic.id}", height="stretch" if in_grid else "content"
     ):
-        st.html(html)
+        st.html(html + _category(topic))
         if st.button(f"Open topic {topic.id + 1}", key=f"open-{topic.id}"):
             open_topic(topic.id)
 
@@ -92,6 +94,25 @@ def card(html: str, topic: Topic, in_grid: bool = False) -> None:
 def open_topic(topic: int) -> None:
     state.choose(topic=topic, topics_view="one", spot=None)
     st.switch_page("topics.py")
+
+
+def open_posts(words: str = "", *, view: str = "posts", **parts: Any) -> None:
+    """Go to a new search. The `parts` are those of `search`, and a `caption` for given `posts`."""
+    by = {name for name in parts if name.startswith("mentioned")}
+    state.choose(query=Query.of(words, **parts), search_view=view, by=by)
+    st.switch_page("posts.py")
+
+
+def page_of(items: int, size: int, key: str) -> slice:
+    """The items on the page that the user has turned to."""
+    pages = -(-items // size)
+    page = st.pagination(pages, key=f"page-{key}-{pages}") if pages > 1 else 1
+    return slice((page - 1) * size, page * size)
+
+
+def _category(topic: Topic) -> str:
+    found = categories(st.session_state["drawn"], state.desk().records("categories"))
+    return cards.category(found[topic.id])
 
 
 def chosen_spot(*topics: int) -> Spot:
@@ -104,6 +125,19 @@ def _clear_spot(topic: int) -> None:
     """Charts are drawn anew too, or a click on the same point would only deselect it."""
     choose_spot(Spot(topic))
     st.session_state["cleared"] = st.session_state.get("cleared", 0) + 1
+
+
+def _links(atlas: Atlas, spot: Spot) -> None:
+    place = None if spot.place is None else atlas.places.names[spot.place]
+    views = {"posts": "Search these posts"}
+    if "author" in atlas.corpus.roles:
+        views["authors"] = "Leading voices"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for view, label in views.items():
+            if st.button(label, type="tertiary", key=f"link-{view}"):
+                open_posts(view=view, topic=spot.topic, place=place, period=spot.period)
+        if category := _category(atlas.topics[spot.topic]):
+            st.html(category, width="content")
 
 
 def posts(
@@ -122,6 +156,7 @@ def posts(
             type="tertiary",
             icon=":material/close:",
         )
+    _links(atlas, spot)
     shown = "typical"
     if by_state:
         states = atlas.by_state(*at)

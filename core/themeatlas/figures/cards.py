@@ -29,6 +29,10 @@ def heading(topic: Topic) -> str:
     return f'<div class="topic-name">{number}<span>{escape(topic.label)}{pin}</span></div>'
 
 
+def category(name: str | None) -> str:
+    return f'<span class="category">{escape(name)}</span>' if name else ""
+
+
 def summary(atlas: Atlas, topic: Topic) -> str:
     """What, where, when and how much, with the trend and one typical post."""
     quotes = atlas.posts(topic.id, limit=1)["text"]
@@ -90,7 +94,8 @@ def posts(table: pd.DataFrame) -> str:
     for post in table.to_dict("records"):
         when = "" if pd.isna(post.get("time")) else phrases.moment(post["time"])
         repeats = f"repeated {phrases.amount(post['copies'], 'times')}" if post["copies"] else ""
-        facts = " · ".join(filter(None, (when, post.get("place"), post.get("author"), repeats)))
+        known = (post.get(name) for name in ("place", "author", "about"))
+        facts = " · ".join(filter(None, (when, *known, repeats)))
         body = escape(shortened(post["text"], _POST_LETTERS))
         items.append(f'<li><p dir="auto">{body}</p>{text(facts, "quiet")}</li>')
     return (

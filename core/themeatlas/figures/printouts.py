@@ -7,6 +7,7 @@ from themeatlas.figures import findings, phrases
 from themeatlas.ingest.report import ImportReport
 from themeatlas.patterns.quiet import QuietPlace
 from themeatlas.pipeline.atlas import Atlas
+from themeatlas.pipeline.labels import categories
 from themeatlas.pipeline.results import Hotspot, Topic
 
 
@@ -57,6 +58,7 @@ def _topic(atlas: Atlas, topic: Topic) -> dict:
     found = {
         name: getattr(topic, name) for name in ("id", "label", "group", "words", "posts", "people")
     }
+    found["category"] = categories(atlas)[topic.id]
     found["weights"] = [round(weight, 5) for weight in topic.weights]
     if topic.kind:
         found |= {name: getattr(topic, name) for name in ("kind", "p_value", "deviation")}

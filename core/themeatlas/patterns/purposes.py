@@ -24,6 +24,8 @@ _SEED = 3.0
 _CONTEXT = 3.0
 _BAR = 1.75
 """What a purpose must score to beat "other"."""
+_CLAIMED = 0.5
+"""A purpose claims at most this many unseeded posts for each seeded one."""
 
 
 def purposes(
@@ -47,16 +49,19 @@ def purposes(
         return lexicon.matrix(at)[rows], seed_counts(at)[rows]
 
     progress("Learning the purposes", 0.3)
-    words, held = zip(*parallel_map(lesson, parts), strict=True)
-    word_purpose = word_weights(sparse.vstack(words), np.concatenate(held))
+    lessons = list(parallel_map(lesson, parts))
+    words = sparse.vstack([words for words, _ in lessons])
+    held = np.concatenate([held for _, held in lessons])
+    word_purpose = word_weights(words, held)
     # The seeds' own words would only vouch for themselves: "need" is not "need water".
     word_purpose[lexicon.used_in([term for name in PURPOSES[:-1] for term in seeds[name]])] = 0
+    bars = _bars(_context(words, word_purpose), held)
 
     def judge(at: int) -> np.ndarray:
-        lengths = np.diff(lexicon.parts[at].starts).clip(1).astype(np.float32)
-        context = lexicon.matrix(at) @ word_purpose / np.sqrt(lengths)[:, None]
-        score = _SEED * np.sqrt(seed_counts(at)) + _CONTEXT * context
-        return np.where(score.max(axis=1) > _BAR, score.argmax(axis=1), len(PURPOSES) - 1)
+        context, own = _context(lexicon.matrix(at), word_purpose), seed_counts(at)
+        score = _SEED * np.sqrt(own) + context
+        score[score <= np.where(own > 0, _BAR, bars)] = 0
+        return np.where(score.any(axis=1), score.argmax(axis=1), len(PURPOSES) - 1)
 
     progress("Sorting the posts by purpose", 0.6)
     return np.concatenate(list(parallel_map(judge, parts)), dtype=np.int8, casting="unsafe")
@@ -64,11 +69,24 @@ def purposes(
 
 def word_weights(post_word: sparse.csr_array, post_seeds: np.ndarray) -> np.ndarray:
     """Words x purposes: the log of how much likelier a word makes a purpose than it usually is."""
-    post_word.sum_duplicates()
-    holds = post_word.sign()
+    holds = post_word.copy()
+    holds.sum_duplicates()
+    holds = holds.sign()
     shares = post_seeds / post_seeds.sum(axis=1, keepdims=True).clip(1)
     # Long posts hold more seeds and more of every word, so the usual mix is taken over words.
     together = holds.T @ shares
     usual = (together.sum(axis=0) + 1) / (holds.nnz + 1)
     expected = holds.sum(axis=0)[:, None] * usual
     return np.log((together + _PRIOR_POSTS) / (expected + _PRIOR_POSTS)).astype(np.float32)
+
+
+def _context(post_word: sparse.csr_array, word_purpose: np.ndarray) -> np.ndarray:
+    lengths = np.diff(post_word.indptr).clip(1).astype(np.float32)
+    return _CONTEXT * (post_word @ word_purpose) / np.sqrt(lengths)[:, None]
+
+
+def _bars(context: np.ndarray, post_seeds: np.ndarray) -> np.ndarray:
+    """What an unseeded post must score. Amid chatter, any word of the storm looks like damage."""
+    unseeded = np.sort(np.where(post_seeds > 0, 0, context), axis=0)[::-1]
+    claimed = (_CLAIMED * (post_seeds > 0).sum(axis=0)).astype(int)
+    return unseeded[claimed, np.arange(len(claimed))].clip(_BAR)

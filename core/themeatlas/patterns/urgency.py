@@ -10,8 +10,8 @@ from themeatlas.text.terms import Terms
 SIGNS = Path(__file__).with_suffix(".toml")
 WEIGHTS = {"grave": 3.0, "danger": 2.0, "plea": 1.5, "scene": 1.0, "people": 0.5, "doubt": -2.0}
 _HOURS = 3 * 3600
-LISTED = 3.0
-"""A grave sign reaches this alone. "Trapped" needs a plea or a scene, and "help" far more."""
+LISTED = 2.5
+"""What a sign of danger must reach with its support. A plea with no danger is only a request."""
 
 
 def urgency(lexicon: Lexicon, signs: Terms) -> tuple[np.ndarray, np.ndarray]:
@@ -19,9 +19,9 @@ def urgency(lexicon: Lexicon, signs: Terms) -> tuple[np.ndarray, np.ndarray]:
     posts, counts = lexicon.count({name: signs[name] for name in WEIGHTS})
     # A list's second term counts half and its third a quarter, so length alone wins little.
     score = (2 - 2 ** (1 - counts)) @ np.array(list(WEIGHTS.values()), np.float32)
-    grave, danger, plea, *_ = counts.T > 0
+    grave, danger, *_ = counts.T > 0
     # Doubt only lowers a grave report: people in danger do write "lol", and do pray.
-    listed = grave | ((score >= LISTED) & (danger | plea))
+    listed = grave | ((score >= LISTED) & danger)
     return posts[listed], score[listed]
 
 

@@ -166,6 +166,16 @@ class Index:
         )
         return cls(atlas, facets, passing, flagged(atlas.scope.posts[atlas.tally.row], len(corpus)))
 
+    def fitting(self, query: Query) -> Query:
+        """A query less the values that are gone, such as a topic whose making was undone."""
+        codes = {name: each.codes for name, each in self.facets.items()}
+        return query.choosing(
+            **{
+                name: [value for value in values if value in codes.get(name, ())]
+                for name, values in query.chosen.items()
+            }
+        )
+
     def search(self, query: Query) -> Matches:
         base = self._base(query)
         flags = {

@@ -8,15 +8,13 @@ import xxhash
 
 from themeatlas.base.settings import Filter
 from themeatlas.patterns.lexicon import Lexicon
+from themeatlas.patterns.retellings import OWN_WORDS, retellings
 from themeatlas.patterns.urgency import SIGNS, company, urgency
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.labels import lexicon
 from themeatlas.pipeline.selection import select
 from themeatlas.text.terms import Terms, term_lists
-
-OWN_WORDS = 10
-"""Two people may both write "we are trapped please help". A longer text is one report."""
 
 
 def urgent_reports(
@@ -30,16 +28,19 @@ def urgent_reports(
     """
     found, score = _signalling(corpus, term_lists(SIGNS, signs), posts)
     marks, source = corpus.marks, _sources(corpus, found)
-    said = pd.DataFrame({"post": found, "score": score, "key": _keys(corpus, source)})
+    words = corpus.plain_words(source).to_pylist()
+    wording, keys = pd.factorize(np.array(_keys(corpus, source, words), object))
+    told = retellings([words[at] for at in np.unique(wording, return_index=True)[1]])
+    said = pd.DataFrame({"post": found, "score": score, "key": keys[wording], "of": told[wording]})
     order = np.lexsort((marks.time[found], ~marks.dated[found], found != source))
-    groups = said.iloc[order].groupby("key", sort=False)
+    groups = said.iloc[order].groupby("of", sort=False)
     first = groups["post"].first().to_numpy()
     reports = corpus.table(first).assign(
         lat=marks.lat[first],
         lon=marks.lon[first],
         score=groups["score"].max().to_numpy() + company(marks.time[first], marks.dated[first]),
         posts=groups["post"].agg(list).to_numpy(),
-        key=groups.size().index,
+        key=groups["key"].first().to_numpy(),
     )
     return reports.iloc[np.lexsort((marks.time[first], reports["score"]))[::-1]]
 
@@ -79,9 +80,9 @@ def _sources(corpus: Corpus, posts: np.ndarray) -> np.ndarray:
     return np.where(reposts[posts], corpus.voices.original[posts], posts)
 
 
-def _keys(corpus: Corpus, posts: np.ndarray) -> list[str]:
+def _keys(corpus: Corpus, posts: np.ndarray, words: list[str]) -> list[str]:
     """A hash of each post's words and, if those are few, of who wrote them or where or when."""
-    words, marks = corpus.plain_words(posts).to_pylist(), corpus.marks
+    words, marks = words.copy(), corpus.marks
     short = np.flatnonzero([text.count(" ") + 1 < OWN_WORDS for text in words])
     authors = corpus.table(posts[short]).get("author", [""] * len(short))
     for at, post, author in zip(short, posts[short], authors, strict=True):

@@ -1,0 +1,185 @@
+"""A search's matches: the names of its facets, its list, its map and its timeline."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from pydeck.types import String
+
+from themeatlas.figures import cards, phrases
+from themeatlas.figures.charts import framed
+from themeatlas.figures.decks import Deck, Look, deck, layer, tip, view_of
+from themeatlas.figures.palette import GREY, colour, rgb
+from themeatlas.figures.tables import csv_bytes
+from themeatlas.pipeline.atlas import Atlas
+from themeatlas.pipeline.search import Matches, Query
+
+PURPOSE_NAMES = {
+    "asking": "Asking for help",
+    "offering": "Offering help or donations",
+    "warning": "Warning and advice",
+    "damage": "Damage and utilities",
+    "affected": "People affected",
+    "sympathy": "Sympathy",
+    "other": "Other",
+}
+PROFILE_NAMES = {
+    "specialist": "Specialist",
+    "generalist": "Generalist",
+    "automated": "Likely automated",
+    "few": "Too few posts to say",
+}
+MAX_DOWNLOAD = 200_000
+_OFFERED, _CIRCLES, _DOTS = 400, 500, 2_000
+_TIMES = ("period", "mentioned_day")
+_HUE = colour(1)
+
+
+def value_name(atlas: Atlas, facet: str, value: Any) -> str:
+    if facet == "topic":
+        return phrases.title(atlas.topics[value])
+    if facet == "period":
+        return phrases.period_names(atlas.periods)[value]
+    if facet == "mentioned_day":
+        return f"{value:%a} {phrases.days(value, value, year=True)}"
+    return {"purpose": PURPOSE_NAMES, "profile": PROFILE_NAMES}.get(facet, {}).get(value, value)
+
+
+def options(found: Matches, facet: str, chosen: Sequence) -> dict[Any, str]:
+    """The values that would give posts, and those chosen, each worded with its count."""
+    counts = found.counts[facet]
+    offered = counts[counts > 0].nlargest(_OFFERED)
+    if facet in (*_TIMES, "purpose"):
+        offered = counts[counts.index.isin(offered.index)]
+    return {
+        value: f"{value_name(found.atlas, facet, value)} ({counts[value]:,})"
+        for value in [*offered.index.tolist(), *chosen]
+    }
+
+
+def given(query: Query) -> str:
+    """The parts of a search that no control shows."""
+    posts = "" if query.posts is None else query.caption or "Chosen posts"
+    return " · ".join(filter(None, (posts, query.author and f"By {query.author}")))
+
+
+def headline(found: Matches, facet: str) -> str:
+    """ "335 posts. Most in Hoboken (41), Brooklyn (30) and Newark (12). 17 have no place." """
+    counts = found.facets[facet].counts(found.flags)
+    most = [f"{name} ({posts:,})" for name, posts in counts[counts > 0].nlargest(3).items()]
+    parts = [phrases.amount(len(found), "posts") + "."]
+    if len(counts) > 1 and most:
+        parts.append(f"Most {'in' if facet == 'place' else 'mentioned:'} {phrases.listed(most, 3)}.")
+    if facet == "place" and len(counts) and (nowhere := len(found) - counts.sum()):
+        parts.append(f"With no place: {nowhere:,}.")
+    return " ".join(parts)
+
+
+def listing(found: Matches, posts: np.ndarray) -> str:
+    table = found.described(posts)
+    table["place"] = table["place"].fillna("")
+    table["about"] = [
+        ("" if purpose == "other" else PURPOSE_NAMES[purpose])
+        or ("" if pd.isna(topic) else value_name(found.atlas, "topic", topic))
+        for purpose, topic in zip(table["purpose"], table["topic"], strict=True)
+    ]
+    return cards.posts(table)
+
+
+def download(found: Matches, order: str) -> bytes:
+    """The first `MAX_DOWNLOAD` matches, with the file's own columns."""
+    atlas = found.atlas
+    own = [name for name in atlas.corpus.other_columns if name != atlas.corpus.roles.get("author")]
+    table = found.table(MAX_DOWNLOAD, order, own)
+    table["topic"] = table["topic"].map({topic.id: phrases.title(topic) for topic in atlas.topics})
+    table["purpose"] = table["purpose"].map(PURPOSE_NAMES)
+    table["profile"] = table["profile"].map(PROFILE_NAMES)
+    return csv_bytes(table)
+
+
+def author_table(found: Matches, limit: int) -> pd.DataFrame:
+    leading = found.authors(limit)
+    titles = {topic.id: phrases.title(topic) for topic in found.atlas.topics}
+    return pd.DataFrame(
+        {
+            "Author": leading["author"],
+            "Posts": leading["posts"],
+            "Profile": leading["profile"].map(PROFILE_NAMES).astype(str),
+            "Writes most about": leading["main_topic"].map(titles).fillna(""),
+            "Breadth": leading["breadth"].where(leading["profile"] != "few").round(2),
+        }
+    )
+
+
+def timeline(found: Matches, facet: str, chosen: Sequence, height: int) -> go.Figure:
+    """Matches by period or by the day mentioned. Each bar carries its position in the facet."""
+    counts = found.counts[facet]
+    shown = np.flatnonzero(counts)
+    values = counts.index[shown].tolist()
+    if facet == "period":
+        starts, seconds = found.atlas.periods.starts[shown].tz_localize(None), found.atlas.periods.seconds
+    else:
+        starts, seconds = pd.DatetimeIndex(values), 86_400
+    bars = {
+        "type": "bar",
+        "x": starts,
+        "y": counts.to_numpy()[shown],
+        "offset": 0,
+        "width": 900 * seconds,  # in milliseconds, less a gap
+        "marker": {"color": [_HUE if not chosen or v in chosen else GREY for v in values]},
+        "customdata": shown[:, None].tolist(),
+        "hovertext": [escape(value_name(found.atlas, facet, value)) for value in values],
+        "hovertemplate": "%{hovertext}<br>%{y:,} posts<extra></extra>",
+    }
+    span = found.atlas.corpus.span.tz_localize(None)
+    margin = pd.Timedelta(seconds=seconds) * (1 if facet == "period" else 7)
+    # One mention of 1938 would squeeze all the others into a line.
+    across = {"range": [span[0] - margin, span[1] + margin]} if len(span) else {}
+    return framed(
+        [bars], height, xaxis=across, dragmode="select", selectdirection="h", hovermode="x"
+    )
+
+
+def match_map(found: Matches, facet: str, chosen: Sequence, look: Look) -> Deck | None:
+    """A circle for each place with matches, over a sample of the matches. None if there is none."""
+    points, counts = found.facets[facet].points, found.counts[facet]
+    if points is None:
+        return None
+    places = counts.rename("posts").to_frame().assign(lat=points[0], lon=points[1])
+    places = places[places["posts"] > 0].dropna().nlargest(_CIRCLES, "posts")
+    if places.empty:
+        return None
+    circles = [
+        {
+            "at": [round(lon, 4), round(lat, 4)],
+            "number": found.facets[facet].codes[name] - 1,
+            "radius": round(4 + 18 * (posts / places["posts"].max()) ** 0.5, 1),
+            "fill": [*rgb(_HUE if not chosen or name in chosen else GREY), 110],
+            "tip": tip(name, phrases.amount(posts, "posts")),
+        }
+        for name, posts, lat, lon in places.itertuples()
+    ]
+    marks, sample = found.atlas.corpus.marks, found.posts[:: len(found) // _DOTS + 1]
+    sample = sample[marks.located[sample] & (facet == "place")]
+    dots = np.column_stack([marks.lon[sample], marks.lat[sample]]).astype(float).round(4)
+    busiest = places[places["posts"].cumsum().shift(fill_value=0) < 0.9 * places["posts"].sum()]
+    layers = [
+        markers("dots", [{"at": at} for at in dots.tolist()], 1.5, [*rgb(_HUE), 170]),
+        markers("matches", circles, "radius", "fill", pickable=True),
+    ]
+    return deck(layers, view_around(busiest, look), look)
+
+
+def markers(name: str, rows: list[dict], radius: object, fill: object, **more: Any) -> Any:
+    style = {"get_radius": radius, "radius_units": String("pixels"), "get_fill_color": fill}
+    return layer("ScatterplotLayer", name, rows, get_position="at", **style, **more)
+
+
+def view_around(points: pd.DataFrame, look: Look) -> Any:
+    """Never so close that one point fills a blank map."""
+    view = view_of(points["lat"].to_numpy(), points["lon"].to_numpy(), look)
+    view.zoom = min(view.zoom, 10.0)
+    return view

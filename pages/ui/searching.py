@@ -1,0 +1,188 @@
+"""The search: its words and facets, and its matches as posts or as authors."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from pages.ui import background, show, state
+from themeatlas.figures import matches, phrases
+from themeatlas.figures.clouds import word_cloud
+from themeatlas.pipeline.atlas import Atlas
+from themeatlas.pipeline.search import Index, Matches, Query
+
+_LABELS = {
+    "topic": "Topic",
+    "purpose": "Purpose",
+    "profile": "Author profile",
+    "place": "Place",
+    "period": "Date",
+    "mentioned_place": "Place mentioned",
+    "mentioned_day": "Date mentioned",
+}
+_MENTIONED = {"place": "mentioned_place", "period": "mentioned_day"}
+_ORDERS = {"latest": "Latest", "earliest": "Earliest", "repeated": "Most repeated"}
+_PAGE, _LISTED, _AUTHORS = 30, 3_000, 200
+
+
+def form(atlas: Atlas) -> Matches | None:
+    """Ask what to look for, and find it."""
+    query, seeds = _query(), state.desk().records("purposes")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        state.control(
+            st.text_input,
+            "Search words",
+            query.words,
+            lambda typed: _change(words=typed),
+            placeholder='Search: flood basement, "no power" -joke',
+            label_visibility="collapsed",
+            icon=":material/search:",
+            max_chars=500,
+        )
+        _switches(query)
+        st.button("Clear", on_click=state.choose, kwargs={"query": Query()}, disabled=not query)
+    names = ["topic", "purpose", "profile", _facet("place"), _facet("period")]
+    index = background.result(
+        "index",
+        (atlas.tally, names, seeds),
+        lambda progress: Index.of(atlas, names, seeds, progress),
+        patience=0.4,
+    )
+    if index is None:
+        return None
+    state.choose(query=(query := index.fitting(query)))
+    found = replace(index, atlas=atlas).search(query)
+    for name, column in zip(names, st.columns(len(names), gap="xsmall"), strict=True):
+        with column:
+            _picker(found, name)
+    if given := matches.given(query):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            state.say(given, "notice")
+            wider = {"posts": None, "author": ""}
+            st.button("Search all posts", on_click=_change, kwargs=wider)
+    if not len(found):
+        state.say("No post matches. Use fewer words or facets, or clear the search.", "notice")
+        return None
+    return found
+
+
+def posts(found: Matches) -> None:
+    left, right = st.columns([6, 5], gap="medium")
+    with left:
+        state.say(matches.headline(found, _facet("place")), "strong")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            order = state.switch("Order", "search_order", _ORDERS, size="small")
+            st.download_button(
+                f"Download the first {matches.MAX_DOWNLOAD:,}"
+                if len(found) > matches.MAX_DOWNLOAD
+                else "Download",
+                lambda: matches.download(found, order),
+                "posts.csv",
+                "text/csv",
+                icon=":material/download:",
+                type="tertiary",
+            )
+        box = st.container(height=330, border=False)
+        page = show.page_of(min(len(found), _LISTED), _PAGE, f"posts-{len(found)}-{order}")
+        box.html(matches.listing(found, found.first(page.stop, order)[page]))
+    with right:
+        _picture(found)
+        _timeline(found)
+
+
+def authors(found: Matches) -> None:
+    if "author" not in found.atlas.corpus.roles:
+        state.say("These posts have no authors. Name an author column on the Data page.", "notice")
+        return
+    table = matches.author_table(found, _AUTHORS)
+    state.say(f"Leading voices of {phrases.amount(len(found), 'posts')}", "strong")
+    picked = st.dataframe(
+        table, height=380, hide_index=True, on_select="rerun", selection_mode="single-cell"
+    )
+    st.caption(
+        "Click an author to read their posts. Breadth is how widely they range over topics: "
+        "0 is one topic, and 1 is as widely as chance would give for so many posts."
+    )
+    for row, _ in picked["selection"]["cells"]:
+        _change(author=table["Author"][row])
+        state.choose(search_view="posts")
+        st.rerun()
+
+
+def _query() -> Query:
+    return state.desk().choices.get("query", Query())
+
+
+def _change(**parts: Any) -> None:
+    state.choose(query=replace(_query(), **parts))
+
+
+def _pick(name: str, values: list) -> None:
+    state.choose(query=_query().choosing(**{name: values}))
+
+
+def _facet(name: str) -> str:
+    """The place or the date: as posted, or as mentioned."""
+    return _MENTIONED[name] if _MENTIONED[name] in state.desk().choices.get("by", ()) else name
+
+
+def _switches(query: Query) -> None:
+    for name, label in (("place", "Places mentioned"), ("period", "Dates mentioned")):
+
+        def turn(on: bool, name: str = name) -> None:
+            _pick(_facet(name), [])
+            state.choose(by={*state.desk().choices.get("by", ())} ^ {_MENTIONED[name]})
+
+        hint = "Go by what the text speaks of, and not by where and when it was posted."
+        state.control(st.toggle, label, _facet(name) != name, turn, help=hint)
+    state.control(
+        st.toggle,
+        "Reposts",
+        query.copies,
+        lambda on: _change(copies=on),
+        help="List reposts and copies too. Otherwise each text is listed once.",
+    )
+
+
+def _picker(found: Matches, name: str) -> None:
+    chosen = list(_query().chosen.get(name, ()))
+    offered = matches.options(found, name, chosen)
+    state.control(
+        st.multiselect,
+        _LABELS[name],
+        chosen,
+        lambda values: _pick(name, values),
+        key=f"facet-{name}",
+        options=list(offered),
+        format_func=offered.get,
+        placeholder=_LABELS[name] + ": none" * (not offered),
+        label_visibility="collapsed",
+        disabled=not offered,
+        select_all=False,
+    )
+
+
+def _picture(found: Matches) -> None:
+    name, views = _facet("place"), {"tfidf": "Telling words (TF-IDF)", "tf": "Common words (TF)"}
+    deck = matches.match_map(found, name, _query().chosen.get(name, ()), show.look(560, 280))
+    views = {"map": "Map"} | views if deck else views
+    view = state.switch("Picture", "search_picture", views, size="small")
+    if deck and view == "map":
+        show.draw(deck, "matches", lambda row: _pick(name, [found.facets[name].values[row["number"]]]))
+    elif words := found.words(view):
+        st.html(f'<div class="match-cloud">{word_cloud(words)}</div>')
+
+
+def _timeline(found: Matches) -> None:
+    name = _facet("period")
+    values, chosen = found.facets[name].values, _query().chosen.get(name, ())
+    if len(values) < 2:
+        return
+    key = f"timeline-{name}-{hash(chosen)}"  # a new chart lets go of the old selection
+
+    def picked() -> None:
+        points = st.session_state[key]["selection"]["points"]
+        _pick(name, [values[point["customdata"][0]] for point in points])
+
+    figure = matches.timeline(found, name, chosen, 120)
+    st.plotly_chart(figure, key=key, on_select=picked, config={"displayModeBar": False})

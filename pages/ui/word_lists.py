@@ -1,0 +1,45 @@
+"""The terms behind urgent reports, purposes and categories, for the user to rewrite."""
+
+import streamlit as st
+
+from pages.ui import state, terms
+from themeatlas.figures.matches import PURPOSE_NAMES
+from themeatlas.figures.urgent import SIGN_NAMES
+from themeatlas.patterns.categories import TAXONOMY
+from themeatlas.patterns.purposes import SEEDS
+from themeatlas.patterns.urgency import SIGNS
+from themeatlas.text.terms import term_lists
+from themeatlas.workspace.desk import Desk
+
+_KINDS = {"urgent": "Urgent reports", "purposes": "Purposes", "categories": "Topic categories"}
+_FILES = {"urgent": SIGNS, "purposes": SEEDS, "categories": TAXONOMY}
+
+
+def page(desk: Desk) -> None:
+    kind = state.switch("Lists", "lists_view", _KINDS)
+    st.caption(
+        "Put commas between terms. `flood*` takes any ending, `roof/attic` is either word, and "
+        "`trapped ... rubble` lets up to three words come between. Changes are kept for this file."
+    )
+    lists = term_lists(_FILES[kind], desk.records(kind))
+    names = SIGN_NAMES | PURPOSE_NAMES if kind != "categories" else {}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = state.choice(
+            st.selectbox,
+            "List",
+            f"list-{kind}",
+            list(lists),
+            next(iter(lists)),
+            format_func=lambda name: names.get(name, name),
+        )
+        if kind == "categories":
+            state.control(st.text_input, "New category", "", _add_category, max_chars=30)
+    with st.container(key="word-list"):
+        terms.editor(kind, lists, {name: "Terms"})
+
+
+def _add_category(name: str) -> None:
+    desk, name = state.desk(), name.strip().lower()
+    if name and name not in term_lists(TAXONOMY, desk.records("categories")):
+        desk.record("categories", name, [name])
+    state.choose(**{"list-categories": name})
