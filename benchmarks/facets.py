@@ -43,7 +43,10 @@ def purpose_f1(data: Path, folder: Path) -> dict[str, float]:
     labelled = posts["Information Type"].isin(TYPES)
     return {
         name: float(f1_score(part["Information Type"], part["found"], average="macro"))
-        for name, part in (("tuned", posts[labelled & tuned]), ("held_out", posts[labelled & ~tuned]))
+        for name, part in (
+            ("tuned", posts[labelled & tuned]),
+            ("held_out", posts[labelled & ~tuned]),
+        )
     }
 
 

@@ -17,6 +17,7 @@ PATIENCE_SECONDS = 0.35
 st.set_page_config("Theme Atlas", str(STATIC / "icon.svg"), layout="wide")
 st.logo(str(STATIC / "icon.svg"))
 st.html(STATIC / "atlas.css")
+st.html(STATIC / "posts.css")
 page = st.navigation(
     [
         st.Page("overview.py", title="Overview", default=True),

@@ -7,7 +7,6 @@ import streamlit as st
 
 from pages.ui import background, show, state
 from themeatlas.figures import matches, phrases
-from themeatlas.figures.clouds import word_cloud
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.search import Index, Matches, Query
 
@@ -168,9 +167,11 @@ def _picture(found: Matches) -> None:
     views = {"map": "Map"} | views if deck else views
     view = state.switch("Picture", "search_picture", views, size="small")
     if deck and view == "map":
-        show.draw(deck, "matches", lambda row: _pick(name, [found.facets[name].values[row["number"]]]))
-    elif words := found.words(view):
-        st.html(f'<div class="match-cloud">{word_cloud(words)}</div>')
+        show.draw(
+            deck, "matches", lambda row: _pick(name, [found.facets[name].values[row["number"]]])
+        )
+    else:
+        st.html(matches.word_cloud(found, view))
 
 
 def _timeline(found: Matches) -> None:

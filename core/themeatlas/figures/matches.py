@@ -11,10 +11,12 @@ from pydeck.types import String
 
 from themeatlas.figures import cards, phrases
 from themeatlas.figures.charts import framed
+from themeatlas.figures.clouds import cloud
 from themeatlas.figures.decks import Deck, Look, deck, layer, tip, view_of
 from themeatlas.figures.palette import GREY, colour, rgb
 from themeatlas.figures.tables import csv_bytes
 from themeatlas.pipeline.atlas import Atlas
+from themeatlas.pipeline.results import Topic
 from themeatlas.pipeline.search import Matches, Query
 
 PURPOSE_NAMES = {
@@ -72,7 +74,9 @@ def headline(found: Matches, facet: str) -> str:
     most = [f"{name} ({posts:,})" for name, posts in counts[counts > 0].nlargest(3).items()]
     parts = [phrases.amount(len(found), "posts") + "."]
     if len(counts) > 1 and most:
-        parts.append(f"Most {'in' if facet == 'place' else 'mentioned:'} {phrases.listed(most, 3)}.")
+        parts.append(
+            f"Most {'in' if facet == 'place' else 'mentioned:'} {phrases.listed(most, 3)}."
+        )
     if facet == "place" and len(counts) and (nowhere := len(found) - counts.sum()):
         parts.append(f"With no place: {nowhere:,}.")
     return " ".join(parts)
@@ -120,7 +124,10 @@ def timeline(found: Matches, facet: str, chosen: Sequence, height: int) -> go.Fi
     shown = np.flatnonzero(counts)
     values = counts.index[shown].tolist()
     if facet == "period":
-        starts, seconds = found.atlas.periods.starts[shown].tz_localize(None), found.atlas.periods.seconds
+        starts, seconds = (
+            found.atlas.periods.starts[shown].tz_localize(None),
+            found.atlas.periods.seconds,
+        )
     else:
         starts, seconds = pd.DatetimeIndex(values), 86_400
     bars = {
@@ -183,3 +190,10 @@ def view_around(points: pd.DataFrame, look: Look) -> Any:
     view = view_of(points["lat"].to_numpy(), points["lon"].to_numpy(), look)
     view.zoom = min(view.zoom, 10.0)
     return view
+
+
+def word_cloud(found: Matches, weighting: str) -> str:
+    if not (words := found.words(weighting)):
+        return cards.text("These posts hold only very common or very rare words.", "quiet")
+    drawn = cloud(Topic(1, "", "own", tuple(words), tuple(words.values())))
+    return f'<div class="match-cloud">{drawn}</div>'

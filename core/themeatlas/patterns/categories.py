@@ -28,4 +28,6 @@ def categorize(
     np.add.at(held, owner[known], (counts > 0) * weight[known, None])
     enough = held.max(axis=1) > _ENOUGH * np.bincount(owner, weight, len(words))
     names = list(taxonomy)
-    return [names[best] if ok else None for best, ok in zip(held.argmax(axis=1), enough, strict=True)]
+    return [
+        names[best] if ok else None for best, ok in zip(held.argmax(axis=1), enough, strict=True)
+    ]
