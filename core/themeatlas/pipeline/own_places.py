@@ -15,7 +15,8 @@ from themeatlas.base.partitions import OWN
 from themeatlas.base.progress import silent
 from themeatlas.base.source import Source
 from themeatlas.geo.gazetteer import Gazetteer, own_gazetteer
-from themeatlas.ingest.importer import import_file, preview
+from themeatlas.ingest.importer import import_file
+from themeatlas.ingest.preview import preview
 
 if TYPE_CHECKING:
     from themeatlas.geo.boundaries import Boundaries
@@ -59,7 +60,7 @@ def _boundaries(path: Path, content: str) -> "Boundaries":
 
 def _gazetteer(path: Path) -> Gazetteer:
     """It is read as posts are, so it may come in any of their formats."""
-    top = preview(path)
+    top = preview(Source(path)).table
     columns = {
         role: name
         for role, pattern in _COLUMNS.items()

@@ -61,7 +61,9 @@ def in_zone(seconds: np.ndarray, zone: str) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(seconds.astype("datetime64[s]"), tz="UTC").tz_convert(zone)
 
 
-def make_periods(time: np.ndarray, dated: np.ndarray, length: timedelta, zone: str, most: int = MAX_PERIODS) -> Periods:
+def make_periods(
+    time: np.ndarray, dated: np.ndarray, length: timedelta, zone: str, most: int = MAX_PERIODS
+) -> Periods:
     """Periods that start at local midnight, and for whole weeks on a Monday."""
     step = int(length.total_seconds())
     post_period = np.full(len(time), NOWHERE, np.int32)

@@ -6,7 +6,14 @@ import pandas as pd
 from themeatlas.base.partitions import NO_TIME
 from themeatlas.rumors.stream import Stance, Stream
 
-WEIGHTS = {"doubt": 1.0, "hearsay": 0.5, "voices": 0.25, "burst": 0.8, "copying": 0.4, "routine": -3.0}
+WEIGHTS = {
+    "doubt": 1.0,
+    "hearsay": 0.5,
+    "voices": 0.25,
+    "burst": 0.8,
+    "copying": 0.4,
+    "routine": -3.0,
+}
 STAGES = ("spreading", "questioned", "being corrected", "faded")
 
 _USUAL_DOUBT, _PRIOR_VOICES = 0.005, 20
@@ -17,7 +24,9 @@ _CORRECTED, _QUESTIONED = 0.1, 0.02
 _FADING_SECONDS = 6 * 3600
 
 
-def measure(stream: Stream, posts: pd.DataFrame, windows: pd.DataFrame, power: float) -> pd.DataFrame:
+def measure(
+    stream: Stream, posts: pd.DataFrame, windows: pd.DataFrame, power: float
+) -> pd.DataFrame:
     """A row of counts for each story.
 
     `posts` has each story's `row`s in order, with their `stance`; `windows` has its `posts` and

@@ -13,7 +13,11 @@ _MASK_BITS = 62
 
 
 def similarity_graph(
-    words: np.ndarray, starts: np.ndarray, threshold: Fraction, pooled: bool, weights: np.ndarray | None = None
+    words: np.ndarray,
+    starts: np.ndarray,
+    threshold: Fraction,
+    pooled: bool,
+    weights: np.ndarray | None = None,
 ) -> tuple[Runs, np.ndarray]:
     """Each node's closed neighbourhood, and each post's node: -1 for a post with no words.
 
