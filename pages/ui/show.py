@@ -97,7 +97,11 @@ def open_topic(topic: int) -> None:
 
 
 def open_posts(words: str = "", *, view: str = "posts", **parts: Any) -> None:
-    """Go to a new search. The `parts` are those of `search`, and a `caption` for given `posts`."""
+    """Go to a new search, whose `parts` are those of `Query.of`.
+
+    `open_posts(posts=ids, title="...")` shows just those posts, reposts too, whatever the filter.
+    The title may come from a file.
+    """
     by = {name for name in parts if name.startswith("mentioned")}
     state.choose(query=Query.of(words, **parts), search_view=view, by=by)
     st.switch_page("posts.py")

@@ -91,7 +91,7 @@ def _listing(desk: Desk, reports: pd.DataFrame, handled: dict) -> None:
                 if len(row["posts"]) > 1 and st.button(
                     "Repeats", key=f"link-{row['key']}", type="tertiary"
                 ):
-                    show.open_posts(posts=row["posts"], caption="An urgent report and its repeats")
+                    show.open_posts(posts=row["posts"], title="An urgent report and its repeats")
 
 
 def _mark(desk: Desk, key: str, handled: bool) -> None:

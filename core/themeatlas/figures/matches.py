@@ -64,7 +64,7 @@ def options(found: Matches, facet: str, chosen: Sequence) -> dict[Any, str]:
 
 def given(query: Query) -> str:
     """The parts of a search that no control shows."""
-    posts = "" if query.posts is None else query.caption or "Chosen posts"
+    posts = "" if query.posts is None else query.title or "Chosen posts"
     return " · ".join(filter(None, (posts, query.author and f"By {query.author}")))
 
 

@@ -35,8 +35,8 @@ class Query:
     """For some facets, the values of which a post must have one."""
     author: str = ""
     posts: np.ndarray | None = None
-    """Only these ids, be they originals or not."""
-    caption: str = ""
+    """Only these ids, be they originals or not, and whatever the filter."""
+    title: str = ""
     """What those `posts` are."""
     copies: bool = False
     """Whether reposts and copies are listed, and not just counted with their originals."""
@@ -196,11 +196,11 @@ class Index:
 
     def _base(self, query: Query) -> np.ndarray:
         corpus = self.atlas.corpus
-        base = self.passing if query.copies or query.posts is not None else self.counted
+        base = self.passing if query.copies else self.counted
         if query.posts is not None:
             if ((query.posts < 0) | (query.posts >= len(corpus))).any():
                 raise AtlasError(f"Post ids run from 0 to {len(corpus) - 1}.")
-            base = base & flagged(query.posts, len(corpus))
+            base = flagged(query.posts, len(corpus))
         if query.words.strip():
             base = base & with_words(corpus, query.words)
         if query.author:
