@@ -15,15 +15,16 @@ from themeatlas.base.settings import Filter
 from themeatlas.base.windowing import Windowing
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.curves import Curve
+from themeatlas.pipeline.labels import lexicon
 from themeatlas.pipeline.stories import Claims, Story
 from themeatlas.pipeline.streams import Timeline
 from themeatlas.rumors import diversity, signals
-from themeatlas.rumors.cues import cue_lists, negates
+from themeatlas.rumors.cues import CUES, negations
 from themeatlas.rumors.diversity import Windowed
 from themeatlas.rumors.linking import Linked, link_stories
 from themeatlas.rumors.stream import Stance, Stream
 from themeatlas.rumors.typical import most_typical, telling_words
-from themeatlas.text.terms import Terms
+from themeatlas.text.terms import Terms, term_lists
 
 MAX_FOUND = 100
 """How many of the stories that are found without a keyword or a column are listed."""
@@ -42,7 +43,7 @@ def find_claims(
 ) -> Claims:
     """The stories are the keywords' posts, or else a story column's, or else are found."""
     progress("Reading the posts for doubt", 0)
-    timeline, cues = Timeline.of(corpus, wanted or Filter()), cue_lists(own_cues)
+    timeline, cues = Timeline.of(corpus, wanted or Filter()), term_lists(CUES, own_cues)
     names, posts = _given(timeline, keywords)
     used = replace(how, window=_window(timeline, posts)) if how.window == "auto" else how
     windows = timeline.windows(used.window)
@@ -117,15 +118,24 @@ def _measured(
 
 def _with_negations(timeline: Timeline, posts: pd.DataFrame, cues: Terms) -> pd.DataFrame:
     """ "The dam has not broken" has no cue of its own, and nearly all the words of the claim."""
-    rows, stance = posts["row"].to_numpy(), posts["stance"].to_numpy(copy=True)
-    texts = timeline.texts(rows)
-    for at in posts.groupby("story").indices.values():
-        claims, plain = at[stance[at] == Stance.CLAIM], at[stance[at] != Stance.QUESTION]
-        if len(claims):
-            claim = texts[claims[most_typical(timeline.words, rows[claims])]].as_py()
-            denied = negates(texts.take(plain), claim, _words(timeline, rows[claims]), cues)
-            stance[plain[denied]] = Stance.DENIAL
-    return posts.assign(stance=stance)
+    claims = [
+        rows.to_numpy()
+        for _, rows in posts[posts["stance"] == Stance.CLAIM].groupby("story")["row"]
+    ]
+    terms = [negations(_words(timeline, rows), cues) for rows in claims]
+    post, term = lexicon(timeline.corpus).find(terms)
+    story = posts.set_index("row")["story"]
+    denied = np.zeros(len(posts), bool)
+    for number, rows in enumerate(claims):
+        negating = post[term == number]
+        # Where the claim itself is that something has not happened, this tells nothing.
+        if timeline.posts[rows[most_typical(timeline.words, rows)]] not in negating:
+            inside = np.flatnonzero(story == story[rows[0]])
+            denied[inside] = np.isin(timeline.posts[story.index[inside]], negating)
+    stance = posts["stance"].to_numpy()
+    return posts.assign(
+        stance=np.where(denied & (stance != Stance.QUESTION), Stance.DENIAL, stance)
+    )
 
 
 def _described(

@@ -207,7 +207,7 @@ class Corpus:
         return np.where(self.locations.how[::step] == How.GIVEN, lat, np.nan), lon
 
     def _voices(self) -> Voices:
-        original, (posts, voice) = together(self._originals, self._by_author)
+        original, (posts, voice) = together(self._originals, self.by_voice)
         counted = (original == np.arange(len(self), dtype=np.int32))[posts]
         return Voices(original, posts[counted], voice[counted])
 
@@ -216,7 +216,7 @@ class Corpus:
         fingerprint, opening, repost, length = map(np.concatenate, zip(*parts, strict=True))
         return find_originals(fingerprint, opening, repost, length, self.marks.time)
 
-    def _by_author(self) -> tuple[np.ndarray, np.ndarray]:
+    def by_voice(self) -> tuple[np.ndarray, np.ndarray]:
         """All the posts, each voice's together, and their voices."""
         if self.unit == "posts":
             return (posts := np.arange(len(self), dtype=np.int32)), posts

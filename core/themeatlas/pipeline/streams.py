@@ -10,9 +10,10 @@ from scipy import sparse
 
 from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.partitions import NO_TIME, OWN, fetch, scan
+from themeatlas.base.partitions import NO_TIME, OWN, fetch
 from themeatlas.base.settings import Cleaning, Filter, parse_period
 from themeatlas.pipeline.corpus import Corpus
+from themeatlas.pipeline.labels import lexicon
 from themeatlas.pipeline.selection import select, why_none_pass
 from themeatlas.pipeline.stages import Scope
 from themeatlas.pooling.periods import Periods, make_periods
@@ -92,11 +93,6 @@ class Timeline:
             table["text"] = self.corpus.table(self.sources(rows))["text"].array
         return table
 
-    def texts(self, rows: np.ndarray) -> pa.Array:
-        corpus = self.corpus
-        found = fetch(corpus.imported.partitions, self.posts[rows], [OWN + corpus.roles["text"]])
-        return found[0].combine_chunks()
-
     def windows(self, window: str, rows: np.ndarray | slice = slice(None)) -> Periods:
         """Undated rows fall in one more window, after the last."""
         time, length = self.time[rows], parse_period(window)
@@ -107,9 +103,8 @@ class Timeline:
     def stream(self, windows: Periods, cues: Terms) -> Stream:
         corpus, posts = self.corpus, self.posts
         key = cache.digest(corpus.imported.digest, sorted(cues.items()))
-        texts = corpus.imported.partitions, OWN + corpus.roles["text"]
         stance, hearsay = cache.cached(
-            "cues", key, _Cues, lambda: _Cues(scan(*texts, lambda part: read_cues(part, cues)))
+            "cues", key, _Cues, lambda: _Cues(read_cues(lexicon(corpus), self._texts, cues))
         ).found.T
         original, voice = corpus.voices.original, _every_voice(corpus)
         by_template = np.isin(voice, _automated_voices(corpus))
@@ -126,6 +121,10 @@ class Timeline:
             hearsay=hearsay[source].astype(bool),
         )
 
+    def _texts(self, posts: np.ndarray) -> pa.Array:
+        column = OWN + self.corpus.roles["text"]
+        return fetch(self.corpus.imported.partitions, posts, [column])[0].combine_chunks()
+
     @cached_property
     def _text(self) -> PostWords:
         """Stems, so that "the shark photo" is seen to answer "sharks escaped"."""
@@ -133,7 +132,7 @@ class Timeline:
             "stream",
             self.key,
             lambda folder: write_post_words(
-                self.corpus.token_sources, self.posts, Cleaning(stem=True), folder
+                self.corpus.token_sources, self.posts, Cleaning(stem=True), folder, rare_words=True
             ),
         )
         return cache.load(PostWords, folder)
@@ -150,7 +149,7 @@ class Timeline:
 
 
 def _every_voice(corpus: Corpus) -> np.ndarray:
-    posts, voice = corpus._by_author()
+    posts, voice = corpus.by_voice()
     every = np.empty_like(voice)
     every[posts] = voice
     return every

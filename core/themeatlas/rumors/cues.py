@@ -1,53 +1,49 @@
 """Questions, denials and hearsay, told by their wording."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from themeatlas.base.strings import any_phrase
+from themeatlas.patterns.lexicon import Lexicon
 from themeatlas.rumors.stream import Stance
-from themeatlas.text.terms import Terms, term_lists
+from themeatlas.text.terms import Terms
+from themeatlas.text.tokens import tokenize
 
+CUES = Path(__file__).with_suffix(".toml")
+_ASKED = r"[^.!,;:?。！，；：？/\n]*[?？]"
 _STEM_LETTERS = 4
 
 
-def cue_lists(own: Terms | None = None) -> dict[str, tuple[str, ...]]:
-    return term_lists(Path(__file__).with_name("cues.toml"), own)
+def read_cues(lexicon: Lexicon, texts: Callable[[np.ndarray], pa.Array], cues: Terms) -> np.ndarray:
+    """Two columns: each post's `Stance`, and whether it is hearsay.
 
+    "Is it fake?" only asks, and "Is it true? No, a hoax" denies. Tokens keep no question marks, so
+    the few posts with a cue are read again without their questions.
+    """
+    found = np.zeros((lexicon.firsts[-1], 2), np.int8)
+    lists = {name: cues[name] for name in ("question", "asked", "denial", "not_denial", "hearsay")}
+    posts, counts = lexicon.count(lists)
+    question, asked, denial, not_denial, hearsay = counts.T
+    found[posts, 1] = hearsay > 0
+    found[posts[question > 0], 0] = Stance.QUESTION
 
-def read_cues(texts: pa.ChunkedArray, cues: Terms) -> np.ndarray:
-    """Two columns: each text's `Stance`, and whether it is hearsay. "Is it fake?" only asks."""
-    found = np.zeros((len(texts), 2), np.int8)
-    cued = _holds(texts, _pattern([*cues["question"], *cues["denial"], *cues["hearsay"]]))
-    texts = pc.replace_substring_regex(texts.filter(cued), _pattern(cues["not_denial"]), " ")
-    asked_denial = rf"(?:{_pattern(cues['denial'])})[^.!,;:。！，/]{{0,12}}[?？]"
-    asks = _holds(texts, f"{_pattern(cues['question'])}|{asked_denial}")
-    # A question that is answered in the same breath is a denial: "Is it true? No, it is a hoax."
-    unasked = pc.replace_substring_regex(texts, f"{asked_denial}|{_pattern(cues['question'])}", " ")
-    denies = _holds(unasked, _pattern(cues["denial"]))
-    found[cued, 0] = np.select([denies, asks], [Stance.DENIAL, Stance.QUESTION], Stance.CLAIM)
-    found[cued, 1] = _holds(texts, _pattern(cues["hearsay"]))
+    unclear = (asked > 0) | (denial > not_denial)
+    stated = tokenize(pc.replace_substring_regex(texts(posts[unclear]), _ASKED, " "))
+    rows, kept = Lexicon.of([stated]).count(lists)
+    left = np.zeros_like(counts[unclear])
+    left[rows] = kept
+    _, still_asked, still_denial, still_not, _ = left.T
+    asks = (asked + denial)[unclear] > still_asked + still_denial
+    found[posts[unclear][asks], 0] = Stance.QUESTION
+    found[posts[unclear][still_denial > still_not], 0] = Stance.DENIAL
     return found
 
 
-def negates(texts: pa.Array, claim: str, words: Sequence[str], cues: Terms) -> np.ndarray:
-    """Which texts put a negation before one of a claim's words, where the claim has none."""
-    stems = [re.escape(word[:_STEM_LETTERS]) for word in words if len(word) >= _STEM_LETTERS - 1]
-    negated = rf"(?:{_pattern(cues['negation'])})\s+(?:\pL+\s+)?(?:{'|'.join(stems)})"
-    if not stems or _holds(pa.array([claim]), negated)[0]:
-        return np.zeros(len(texts), bool)
-    return _holds(texts, negated)
-
-
-def _pattern(cues: Sequence[str]) -> str:
-    """People type an apostrophe straight, curled or not at all. No cues match nothing."""
-    spelled = {re.sub("['’]", mark, cue) for cue in cues for mark in ("'", "’", "")} - {""}
-    return any_phrase(sorted(spelled, key=lambda cue: (-len(cue), cue))) if spelled else r"\z."
-
-
-def _holds(texts: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
-    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+def negations(words: Sequence[str], cues: Terms) -> str:
+    """A term for a negation before any of a claim's words: "the dam has not broken"."""
+    stems = [word[:_STEM_LETTERS] + "*" * (len(word) >= _STEM_LETTERS) for word in words]
+    negation = ["-".join(term.split()) for term in cues["negation"]]
+    return f"{'/'.join(negation)} {'/'.join(stems)}" if stems and negation else ""

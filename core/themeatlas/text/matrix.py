@@ -69,8 +69,13 @@ def write_post_words(
     posts: np.ndarray,
     cleaning: Cleaning,
     folder: Path,
+    rare_words: bool = False,
 ) -> None:
-    """Store the `PostWords` of these posts, in this order, opening a few partitions at a time."""
+    """Store the `PostWords` of these posts, in this order, opening a few partitions at a time.
+
+    Topics have no use for `rare_words`, but they are what tells two like posts apart.
+    """
+    kind = np.empty(0, np.int32 if rare_words else np.uint16)
     sizes = [len(each().repost) for each in partitions]
     counted = np.zeros(sum(sizes), bool)
     counted[posts] = True
@@ -89,20 +94,21 @@ def write_post_words(
         holders,
         cleaning.stop_words,
         reading.stems if cleaning.stem else None,
+        rare_words,
     )
     posts_with = np.minimum(posts_with, len(posts))  # a post may hold two spellings of one word
     renumberings = np.split(numbers, np.cumsum(list(map(len, spelled)))[:-1])
 
     def renumbered(at: int) -> tuple[np.ndarray, np.ndarray]:
         rows = reading.rows(partitions[at]())
-        return _renumber(rows.words, rows.starts, masks[at], renumberings[at])
+        return _renumber(rows.words, rows.starts, masks[at], renumberings[at], kind)
 
     size = int(uses[numbers >= 0].sum())
     in_file_order = parallel_map(renumbered, range(len(sizes)))
-    words, starts = _write_rows(in_file_order, len(counted), size, folder / "unordered.npy")
+    words, starts = _write_rows(in_file_order, len(counted), size, kind, folder / "unordered.npy")
     spans = np.array_split(posts, len(posts) // 2**17 + 1)
     in_order = parallel_map(lambda span: _take_rows(words, starts, span), spans)
-    ordered_starts = _write_rows(in_order, len(posts), size, folder / "ordered.npy")[1]
+    ordered_starts = _write_rows(in_order, len(posts), size, kind, folder / "ordered.npy")[1]
     words = np.empty(0)  # Windows will not delete a file that is still mapped
     cache.save(
         PostWords(vocabulary, posts_with, words, ordered_starts, reading.languages.names), folder
@@ -112,13 +118,17 @@ def write_post_words(
 
 
 def _write_rows(
-    pieces: Iterable[tuple[np.ndarray, np.ndarray]], rows: int, size: int, path: Path
+    pieces: Iterable[tuple[np.ndarray, np.ndarray]],
+    rows: int,
+    size: int,
+    like: np.ndarray,
+    path: Path,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Join pieces, each some rows' words and their lengths, into `words` on disk and `starts`."""
     starts, row = np.zeros(rows + 1, np.int64), 0
     with path.open("wb") as file:
         np.lib.format.write_array_header_1_0(
-            file, {"descr": "<u2", "fortran_order": False, "shape": (size,)}
+            file, {"descr": like.dtype.str, "fortran_order": False, "shape": (size,)}
         )
         for words, lengths in pieces:
             words.tofile(file)
@@ -132,6 +142,7 @@ def _choose_vocabulary(
     holders: np.ndarray,
     stop_words: Iterable[str],
     stems: Callable[[pa.Array], pa.Array] | None = None,
+    rare_words: bool = False,
 ) -> tuple[pa.Array, np.ndarray, np.ndarray]:
     """The words, how many posts hold each, and each spelling's word (-1 if it is left out)."""
     words, posts, word_of = _merge(spellings, holders)
@@ -149,10 +160,10 @@ def _choose_vocabulary(
         )
     # A word used once links no posts, but a tiny file may have little else.
     repeated = content & (posts > 1)
-    chosen = np.flatnonzero(repeated if repeated.sum() >= 10 else content)
+    chosen = np.flatnonzero(content if rare_words or repeated.sum() < 10 else repeated)
     ranking = pa.table({"posts": -posts[chosen], "word": words.take(chosen)})
     order = pc.sort_indices(ranking, [("posts", "ascending"), ("word", "ascending")])
-    chosen = chosen[order.to_numpy()[:MAX_WORDS]]
+    chosen = chosen[order.to_numpy()[: None if rare_words else MAX_WORDS]]
     numbers = np.full(len(words), -1, np.int32)
     numbers[chosen] = np.arange(len(chosen))
     return words.take(chosen), posts[chosen], numbers[folded][untagged][word_of]
@@ -181,10 +192,14 @@ def _count_words(
 
 @kernel
 def _renumber(
-    words: np.ndarray, starts: np.ndarray, counted: np.ndarray, numbers: np.ndarray
+    words: np.ndarray,
+    starts: np.ndarray,
+    counted: np.ndarray,
+    numbers: np.ndarray,
+    like: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The vocabulary numbers of the counted posts' words, and how many each post has."""
-    kept, lengths = np.empty(len(words) + 1, np.uint16), np.zeros(len(counted), np.int32)
+    kept, lengths = np.empty(len(words) + 1, like.dtype), np.zeros(len(counted), np.int32)
     count = 0
     for post in np.flatnonzero(counted):
         before = count
@@ -201,7 +216,7 @@ def _take_rows(
 ) -> tuple[np.ndarray, np.ndarray]:
     begins = starts[rows]
     lengths = starts[rows + 1] - begins
-    taken, count = np.empty(lengths.sum(), np.uint16), 0
+    taken, count = np.empty(lengths.sum(), words.dtype), 0
     for i in range(len(rows)):
         prefetch(words, begins[min(i + 16, len(rows) - 1)])
         for step in range(lengths[i]):
