@@ -11,11 +11,11 @@ from themeatlas.base.errors import AtlasError
 from themeatlas.base.settings import Filter, Settings
 from themeatlas.base.source import Source
 from themeatlas.pipeline.edits import Edit, Wording
-from themeatlas.workspace import desk as desks
-from themeatlas.workspace import launch, store
-from themeatlas.workspace.desk import Desk, desk_for
+from themeatlas.workspace import desks, launch, showing, store
+from themeatlas.workspace.desk import Desk
+from themeatlas.workspace.desks import desk_for
 from themeatlas.workspace.jobs import Job
-from themeatlas.workspace.uploads import keep_upload
+from themeatlas.workspace.uploads import keep_upload, open_uploads
 
 TALK = "river flooding basement pumps", "smoke warehouse blaze sirens"
 POSTS = csv_of(
@@ -42,15 +42,15 @@ def hold(monkeypatch):
     reached, release = Event(), Event()
 
     def hold(name):
-        stage = getattr(desks, name)
+        stage = getattr(showing, name)
 
         def held(*arguments):
-            monkeypatch.setattr(desks, name, stage)
+            monkeypatch.setattr(showing, name, stage)
             reached.set()
             release.wait()
             return stage(*arguments)
 
-        monkeypatch.setattr(desks, name, held)
+        monkeypatch.setattr(showing, name, held)
         return reached, release
 
     yield hold
@@ -188,7 +188,7 @@ def test_keywords_that_match_nothing_are_reported(desk):
 
 def test_nothing_of_the_last_file_outlives_a_failed_upload(desk):
     desk.edit(Edit("follow", keywords=["zebra"]))
-    done(desk).receive("empty.csv", b"")
+    open_uploads(done(desk), [("empty.csv", b"")])
     assert "empty" in done(desk).job.trouble
     assert (desk.corpus, desk.atlas, desk.edits, desk.unmatched) == (None, None, [], [])
 

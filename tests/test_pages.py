@@ -13,7 +13,7 @@ from themeatlas.base.source import Source
 from themeatlas.figures.charts import Spot
 from themeatlas.pipeline.edits import Edit, Wording
 from themeatlas.workspace import launch
-from themeatlas.workspace.desk import desk_for
+from themeatlas.workspace.desks import desk_for
 
 VIEWS = {
     "overview": [{}],
@@ -234,7 +234,7 @@ def test_hiding_every_topic_is_not_blamed_on_the_filter(tab):
 
 def test_a_cancelled_hotspot_test_is_owned_up_to_and_can_be_finished(tab, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("themeatlas.workspace.desk.tested", lambda atlas, *_: atlas)
+        patch.setattr("themeatlas.workspace.desk.with_evidence", lambda shown, _: shown)
         opened = tab(posts_file())
         assert "not been tested" in opened.show("overview")
     assert "not been tested" not in opened.click("Test them now")

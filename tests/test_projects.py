@@ -22,17 +22,17 @@ from themeatlas.figures.charts import Spot
 from themeatlas.lab.experiments import Experiment
 from themeatlas.pipeline.edits import Edit, Wording
 from themeatlas.pipeline.resuming import RESTORED
-from themeatlas.workspace import desk as desks
-from themeatlas.workspace import projects, store
-from themeatlas.workspace.desk import Desk, desk_for
+from themeatlas.workspace import projects, showing, store, views
+from themeatlas.workspace.desk import Desk
+from themeatlas.workspace.desks import desk_for
 from themeatlas.workspace.setups import Setup
-from themeatlas.workspace.views import View
+from themeatlas.workspace.uploads import open_uploads
 
 # ruff: noqa: F811
 
 
 def reopened(project, person=""):
-    return done(Desk(View(project.id, projects.get(project.id).setup, {}), person))
+    return done(Desk(views.as_left(project.id), person))
 
 
 def rename(desk, word, label):
@@ -63,8 +63,8 @@ def test_a_project_opens_whole_without_its_file_or_the_cache(desk, home):
 
 
 def test_reopening_tests_nothing_again_and_gives_the_same_hotspots(desk, monkeypatch):
-    direct = desks.tested(desks.fit_corpus(desk.corpus, Settings()))
-    monkeypatch.setattr(desks, "tested", lambda *_: pytest.fail("tested twice"))
+    direct = showing.tested(showing.fit_corpus(desk.corpus, Settings()))
+    monkeypatch.setattr(showing, "tested", lambda *_: pytest.fail("tested twice"))
     again = reopened(desk.project).atlas
     assert again.topics == direct.topics
     assert str(again.topics[0].hotspots[0].start.tz) == "UTC"
@@ -98,9 +98,9 @@ def test_fields_that_a_saved_setup_lacks_take_their_defaults(desk):
 def test_an_upgrade_keeps_the_topics_and_edits_that_people_saw(desk, monkeypatch):
     seen = [(t.label, t.words, t.posts) for t in rename(desk, "smoke", "Depot fire").atlas.topics]
     upgrade(monkeypatch)
-    fit = desks.fit_corpus
+    fit = showing.fit_corpus
     monkeypatch.setattr(
-        desks, "fit_corpus", lambda c, s, p: replace(fit(c, Settings(topics=1)), asked=s)
+        showing, "fit_corpus", lambda c, s, p: replace(fit(c, Settings(topics=1)), asked=s)
     )
     for _ in range(2):
         again = reopened(desk.project)
@@ -172,7 +172,7 @@ def test_a_dead_link_says_so(desk, monkeypatch):
 def test_deleting_leaves_no_copy_of_the_posts_and_spares_other_projects(desk, home):
     kept = {*(home / "cache").iterdir()}
     other = done(Desk(desk.source))
-    other.receive("secret.csv", POSTS.replace("smoke", "zqsecret").encode())
+    open_uploads(other, [("secret.csv", POSTS.replace("smoke", "zqsecret").encode())])
     rename(done(other), "zqsecret", "A zqsecret").record("notes", "1", "zqsecret")
     other.narrow(keywords="zqsecret")
     done(other).update_link()

@@ -14,10 +14,9 @@ def result(name: str, inputs: object, work: Callable[[Progress], Any], patience:
     desk = state.desk()
 
     def start() -> None:
-        desk.study(name, work)
-        desk.choices[f"{name}-inputs"] = inputs
+        desk.study(name, work, inputs)
 
-    if name not in desk.studies or desk.choices.get(f"{name}-inputs") != inputs:
+    if name not in desk.studies or desk.studies[name].inputs != inputs:
         start()
         desk.studies[name].wait(patience)
     job = desk.studies[name]

@@ -9,7 +9,8 @@ from pages.ui.state import control, say
 from themeatlas.base.errors import EXPECTED, explained
 from themeatlas.figures import phrases
 from themeatlas.workspace import archives, projects
-from themeatlas.workspace.desk import Desk, delete_project
+from themeatlas.workspace.desk import Desk
+from themeatlas.workspace.desks import delete_project
 from themeatlas.workspace.projects import Project
 
 WATCH_SECONDS = 3

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pages.ui.state import PERSON
 from themeatlas.figures import basemap
-from themeatlas.workspace.desk import desk_for
+from themeatlas.workspace.desks import desk_for
 
 STATIC = Path(__file__).parents[1] / "static"
 _YEAR = 365 * 86_400

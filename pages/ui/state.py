@@ -9,7 +9,8 @@ from themeatlas.base.progress import Progress
 from themeatlas.figures import cards, phrases
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.results import Topic
-from themeatlas.workspace.desk import Desk, desk_for
+from themeatlas.workspace.desk import Desk
+from themeatlas.workspace.desks import desk_for
 from themeatlas.workspace.jobs import Job
 
 PERSON = "themeatlas_person"
@@ -21,7 +22,7 @@ _LAB = {"experiment": "experiment_lab", "lab_switches": "switches_lab"}
 def attach() -> Desk:
     """This tab's desk: the one that it had, or else the one that its address asks for."""
     session, address = st.session_state, st.query_params
-    person, had = st.context.cookies.get(PERSON, ""), session.get("attached")
+    person, had = st.context.cookies.to_dict().get(PERSON, ""), session.get("attached")
     if had:
         found = desk_for(had.id, person, had.link)
     else:

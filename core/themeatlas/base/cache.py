@@ -1,5 +1,6 @@
 """Stage results on disk, keyed by their inputs. Arrays and JSON only: never a pickle."""
 
+import hashlib
 import json
 import os
 import re
@@ -17,6 +18,8 @@ import numpy as np
 import platformdirs
 import pyarrow as pa
 import xxhash
+
+from themeatlas.base.errors import AtlasError
 
 T = TypeVar("T")
 
@@ -47,6 +50,17 @@ def digest(*inputs: object) -> str:
     parent = _DIGEST.search(spelled)
     family = parent[1][:_FAMILY] if parent else ""
     return family + xxhash.xxh3_128_hexdigest((code_digest() + spelled).encode())
+
+
+def file_digest(path: Path) -> str:
+    """Of a file's bytes, the same in every release. A project's copies are filed under theirs."""
+    if path.parent.parent.parent == home() / "projects":
+        return path.parent.name
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+    except OSError as error:
+        raise AtlasError(f"Cannot open {path}: {error.strerror}.") from None
 
 
 def entry(stage: str, key: str, fill: Callable[[Path], object]) -> Path:
@@ -132,15 +146,16 @@ def pin(owner: str, digests: Iterable[str]) -> None:
         (folder / each[:_FAMILY]).touch()
 
 
-def forget(owner: str) -> None:
-    """Remove all that this owner alone has pinned.
+def forget(owner: str, loose: tuple[str, ...] = ()) -> None:
+    """Remove all that this owner alone has pinned, and what nobody has of the `loose` stages.
 
     Entries of no family go too: earlier releases wrote them, and they may hold the same posts.
     """
     shared = {pin.name for pin in _pins("*") if pin.parent.name != owner}
-    unwanted = {pin.name for pin in _pins(owner)} - shared | {""}
+    own = {pin.name for pin in _pins(owner)} | {""}
     for folder in list((home() / "cache").glob("*")):
-        if _family(folder) in unwanted:
+        family, stage = _family(folder), folder.name.partition("-")[0]
+        if family not in shared and (family in own or stage in loose):
             with suppress(FileNotFoundError):  # another job is evicting it
                 _evict(folder)
     with suppress(FileNotFoundError):

@@ -39,8 +39,6 @@ class SavedTopic:
 
 @dataclass(frozen=True)
 class SavedFit:
-    code: str
-    """The digest of the code that found the topics."""
     topics: tuple[SavedTopic, ...]
 
     def __post_init__(self) -> None:
@@ -50,11 +48,11 @@ class SavedFit:
     @classmethod
     def of(cls, fit: Atlas) -> "SavedFit":
         topics = (SavedTopic(t.label, t.group, t.words, t.weights) for t in fit.topics)
-        return cls(cache.code_digest(), tuple(topics))
+        return cls(tuple(topics))
 
 
 def restored(fit: Atlas, saved: SavedFit) -> Atlas:
-    """A new fit with the topics that other code found under the same settings."""
+    """A new fit with the topics that were saved under the same settings, perhaps by other code."""
     topics = [Topic(n, t.label, t.group, t.words, t.weights) for n, t in enumerate(saved.topics)]
     if [topic.words for topic in topics] == [topic.words for topic in fit.topics]:
         return replace(fit, topics=recounted(topics, fit.fitted))

@@ -1,1 +1,1 @@
-"""What a user has open: background jobs, uploads and remembered preferences."""
+"""What users have open and what they keep: desks, background jobs and projects."""

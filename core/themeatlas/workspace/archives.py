@@ -26,11 +26,13 @@ FORMAT = 1
 """Rises when an earlier release would misread a project file, or drop part of it."""
 SUFFIX = ".themeatlas"
 MAX_CONTENTS_BYTES = 32 * 2**20
+MAX_VALUES = 1_000_000
+"""In `project.json`, where three bytes of text can take hundreds in memory."""
 MAX_GROWTH = 100
 """Posts pack to about a quarter. A file that unpacks to this many times its size is a trap."""
 
 _CONTENTS = "project.json"
-_LATEST_FITS = 20
+_LATEST_FITS = 8
 _NOT_A_PROJECT = "This is not a Theme Atlas project file, or it is damaged. Export it again."
 _DAMAGE = (
     BadZipFile,
@@ -56,6 +58,7 @@ class _Contents:
     """Kind, key and value."""
     fits: list[tuple[str, SavedFit]] = field(default_factory=list)
     """Recipe and fit, oldest first."""
+    batches: list[str] = field(default_factory=list)
 
 
 def export_project(project: Project, target: Path) -> None:
@@ -83,23 +86,20 @@ def file_name(project: Project) -> str:
 
 
 def data_bytes(project: Project) -> int:
-    return sum(
-        (copies.folder(project.id) / name).stat().st_size for name in _names(project.spelled)
-    )
+    names = _names(project.spelled, _batches(project))
+    return sum((copies.folder(project.id) / name).stat().st_size for name in names)
 
 
 def write(project: Project, file: IO[bytes]) -> None:
-    contents = to_json(_contents(project)).encode()
-    if len(contents) > MAX_CONTENTS_BYTES:
-        raise AtlasError(
-            "The edits and notes are over 32 MB, which is too much for a project file."
-        )
+    contents = _contents(project)
+    if _is_too_much(text := to_json(contents).encode()):
+        raise AtlasError("This project has more edits and notes than a project file can hold.")
     for method in (ZIP_DEFLATED, ZIP_STORED):  # very repetitive posts would look like a trap
         file.seek(0)
         file.truncate()
         with ZipFile(file, "w", method, compresslevel=1, strict_timestamps=False) as archive:
-            archive.writestr(_CONTENTS, contents)
-            for name in _names(project.spelled):
+            archive.writestr(_CONTENTS, text)
+            for name in _names(contents.setup, contents.batches):
                 archive.write(copies.folder(project.id) / name, name)
         if not _swells(archive.infolist(), file.tell()):
             return
@@ -125,17 +125,26 @@ def _contents(project: Project) -> _Contents:
         store.edits(project.id),
         [(kind, key, json.loads(value)) for kind, key, value in records],
         [(recipe, from_json(SavedFit, fit)) for recipe, fit in reversed(fits)],
+        _batches(project),
     )
 
 
-def _names(spelled: dict[str, Any]) -> list[str]:
-    """The files that a setup names. Each must lie where `copies` would have put it."""
-    names = list(dict.fromkeys(copies.paths(spelled["source"])))
+def _batches(project: Project) -> list[str]:
+    return list(map(copies.inside, projects.batches(project.id)))
+
+
+def _names(spelled: dict[str, Any], batches: list[str]) -> list[str]:
+    """A project's files. Each must lie where `copies` would have put it."""
+    names = list(dict.fromkeys(copies.paths(spelled["source"]) + batches))
     for name in names:
         parts = re.fullmatch(r"[0-9a-f]{32}/(.+)", name)
         if not parts or parts[1] != copies.safe_name(parts[1]):
             raise AtlasError("This project file names a file outside itself, so it was refused.")
     return names
+
+
+def _is_too_much(text: bytes) -> bool:
+    return len(text) > MAX_CONTENTS_BYTES or sum(map(text.count, b",[{")) > MAX_VALUES
 
 
 def _swells(members: list[ZipInfo], size: int) -> bool:
@@ -155,10 +164,11 @@ def _check_sizes(members: list[ZipInfo], size: int) -> None:
 
 
 def _read_contents(archive: ZipFile) -> _Contents:
-    if archive.getinfo(_CONTENTS).file_size > MAX_CONTENTS_BYTES:
-        raise AtlasError(_NOT_A_PROJECT)
     with archive.open(_CONTENTS) as file:
-        contents = json.loads(file.read(MAX_CONTENTS_BYTES))
+        text = file.read(MAX_CONTENTS_BYTES + 1)
+    if _is_too_much(text):
+        raise AtlasError("This file holds more edits and notes than any export, so it was refused.")
+    contents = json.loads(text)
     if contents["format"] > FORMAT:
         raise AtlasError("This project was written by a newer Theme Atlas. Upgrade to open it.")
     json.dumps(contents, ensure_ascii=False).encode()  # raises at text that no page could show
@@ -166,9 +176,10 @@ def _read_contents(archive: ZipFile) -> _Contents:
 
 
 def _unpack(archive: ZipFile, contents: _Contents, progress: Progress) -> Project:
-    names, project, name = _names(contents.setup), secrets.token_hex(16), contents.name
+    names = _names(contents.setup, contents.batches)
+    project, name = secrets.token_hex(16), contents.name
     # The id that opening the same file would give, if it is free. `put` checks each digest.
-    files = Files.of(Setup.read(project, contents.setup).source)
+    files = Files.named(Setup.read(project, contents.setup).source)
     if _is_taken(files.identity):
         name = f"{name[: projects.MAX_NAME - 11]} (imported)"
     else:
@@ -181,7 +192,7 @@ def _unpack(archive: ZipFile, contents: _Contents, progress: Progress) -> Projec
                 copies.put(project, digest, file, content)
         progress("Importing the project", 1)
         _add(project, name.strip() or "Imported", contents)
-        cache.pin(project, files.digests.values())
+        cache.pin(project, (member.split("/")[0] for member in names))
     return projects.find(project)
 
 
@@ -199,9 +210,10 @@ def _add(project: str, name: str, contents: _Contents) -> None:
             "INSERT INTO edits (project, edit) VALUES (?, ?)",
             [(project, to_json(edit)) for edit in contents.edits],
         )
+        store.add_records(opened, project, contents.records)
         opened.executemany(
-            "REPLACE INTO records VALUES (?, ?, ?, ?)",
-            [(project, kind, key, json.dumps(value)) for kind, key, value in contents.records],
+            "INSERT OR IGNORE INTO batches VALUES (?, ?)",
+            [(project, file) for file in contents.batches],
         )
         opened.executemany(
             "REPLACE INTO fits VALUES (?, ?, ?)",

@@ -1,10 +1,9 @@
 """A project's own copies of its files, at `projects/<project>/<digest of the bytes>/<name>`."""
 
-import hashlib
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,15 +12,15 @@ from typing import IO, Any, get_args, get_type_hints
 import xxhash
 from filelock import FileLock
 
-from themeatlas.base.cache import home
+from themeatlas.base.cache import file_digest, home
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.source import Source
 from themeatlas.workspace import store
 
-_HINTS = get_type_hints(Source)
-_PATH_FIELDS = [name for name, hint in _HINTS.items() if Path in (hint, *get_args(hint))]
-_MORE_FILES = [name for name, hint in _HINTS.items() if hint == tuple[Path, ...]]
-POST_FIELDS = {"path", "sheet", *_MORE_FILES}
+_PATH_FIELDS = [
+    name for name, hint in get_type_hints(Source).items() if Path in (hint, *get_args(hint))
+]
+POST_FIELDS = {"path", "more", "sheet"}
 """The fields of a source that say which posts it holds."""
 _SCRATCH = "partial"
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]')
@@ -36,27 +35,35 @@ class Files:
 
     @classmethod
     def of(cls, source: Source) -> "Files":
-        first, *rest = _post_files(source)
-        more: dict[str, Any] = dict.fromkeys(_MORE_FILES, tuple(rest))
-        source = replace(source, path=first, **more)
-        return cls(source, {path: _known_digest(path) for path in paths(vars(source))})
+        first, *rest = source.files
+        return cls.named(replace(source, path=first, more=tuple(rest)))
+
+    @classmethod
+    def named(cls, source: Source) -> "Files":
+        """For a source that names no folder or pattern."""
+        return cls(source, {path: file_digest(path) for path in paths(vars(source))})
 
     @property
     def identity(self) -> str:
         """The id of the project that these posts start. For one file, the digest of its bytes."""
-        parts = [self.digests[path] for path in _post_files(self.source)]
-        parts += filter(None, [getattr(self.source, "sheet", None)])
+        parts = [self.digests[path] for path in (self.source.path, *self.source.more)]
+        parts += filter(None, [self.source.sheet])
         return xxhash.xxh3_128_hexdigest(ascii(parts).encode()) if parts[1:] else parts[0]
 
     def read_as(self, kept: Source) -> "Files":
         """These posts, read in the way of a source on a project's copies of them."""
         own = {name: value for name, value in vars(self.source).items() if name in POST_FIELDS}
-        source, known = replace(kept, **own), Files.of(kept).digests | self.digests
+        source, known = replace(kept, **own), Files.named(kept).digests | self.digests
         return Files(source, {path: known[path] for path in paths(vars(source))})
 
 
 def folder(project: str) -> Path:
     return home() / "projects" / project
+
+
+def inside(copy: Path) -> str:
+    """Where a copy lies in its project's folder."""
+    return f"{copy.parent.name}/{copy.name}"
 
 
 def paths(options: dict[str, Any]) -> list[Any]:
@@ -77,23 +84,21 @@ def moved(options: dict[str, Any], move: Callable[[Any], object]) -> dict[str, A
     return options | {name: each(options[name]) for name in _PATH_FIELDS if name in options}
 
 
+def relocated(source: Source, to: Mapping[Path, Path]) -> Source:
+    return replace(source, **moved(vars(source), lambda path: to.get(path, path)))
+
+
 def safe_name(name: str) -> str:
     """As much of a name as any file system allows."""
     return _UNSAFE.sub("_", name)[-60:].strip(". ") or "posts"
 
 
-def copied(project: str, files: Files) -> Source:
-    """The same source on the project's copies, which are made if need be. Call it in `writing`."""
-
-    def copy(path: Path) -> Path:
-        digest = files.digests[path]
-        if known := next((folder(project) / digest).glob("*"), None):
-            return known
-        with path.open("rb") as content:
-            return put(project, digest, safe_name(path.name), content)
-
-    kept = {path: copy(path) for path in files.digests}
-    return replace(files.source, **moved(vars(files.source), kept.get))
+def copy(project: str, path: Path, digest: str) -> Path:
+    """The project's copy of a file, which is made if need be. Call it in `writing`."""
+    if known := next((folder(project) / digest).glob("*"), None):
+        return known
+    with path.open("rb") as content:
+        return put(project, digest, safe_name(path.name), content)
 
 
 def put(project: str, digest: str, name: str, content: IO[bytes]) -> Path:
@@ -104,7 +109,7 @@ def put(project: str, digest: str, name: str, content: IO[bytes]) -> Path:
         shutil.copyfileobj(content, file, 2**20)
         file.flush()
         os.fsync(file.fileno())
-    if _digest(draft / name) != digest:
+    if file_digest(draft / name) != digest:
         raise AtlasError(f"{name} has changed since it was read. Open it again.")
     return draft.rename(target) / name
 
@@ -131,20 +136,3 @@ def _sweep() -> None:
                 shutil.rmtree(copy)
             scratch = scratch.parent
         shutil.rmtree(scratch)
-
-
-def _post_files(source: Source) -> list[Path]:
-    return list(getattr(source, "files", [source.path]))
-
-
-def _known_digest(path: Path) -> str:
-    is_copy = path.parent.parent.parent == home() / "projects"
-    return path.parent.name if is_copy else _digest(path)
-
-
-def _digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
-    except OSError as error:
-        raise AtlasError(f"Cannot open {path}: {error.strerror}.") from None

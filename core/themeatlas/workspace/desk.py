@@ -2,32 +2,25 @@
 
 import secrets
 import threading
-from collections import OrderedDict
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import IO, Any
 
 from themeatlas.base.errors import EXPECTED, AtlasError, explained
-from themeatlas.base.executor import together
 from themeatlas.base.progress import Progress, part
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
 from themeatlas.base.source import Source
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus, open_corpus
-from themeatlas.pipeline.edits import Edit, edited
-from themeatlas.pipeline.fitting import fit_corpus
-from themeatlas.pipeline.resuming import with_cached_evidence, with_shared_evidence
-from themeatlas.pipeline.selection import areas
-from themeatlas.pipeline.testing import tested
+from themeatlas.pipeline.edits import Edit
 from themeatlas.workspace import archives, launch, projects, store, views
 from themeatlas.workspace.jobs import Job, wait_for_cancelled
 from themeatlas.workspace.keeper import Keeper
 from themeatlas.workspace.setups import Setup
-from themeatlas.workspace.uploads import keep_upload
+from themeatlas.workspace.showing import Shown, with_evidence, with_topics
 from themeatlas.workspace.views import View
 
-MAX_DESKS = 32
 _LASTING_CHOICES = "view", "measure", "lab"
 """Choices whose names end so mean the same in every fit."""
 
@@ -45,13 +38,9 @@ class Desk:
         """Whose desk it is. Undo leaves other people's edits alone."""
         self.source = start if isinstance(start, Source) else start.setup.source
         self.settings, self.filter, self.scoped = Settings(), Filter(), False
-        self.hotspot_test = self._test_shown = HOTSPOT_TESTS[0]
+        self.hotspot_test = HOTSPOT_TESTS[0]
         self.keeper: Keeper | None = None
         self.corpus: Corpus | None = None
-        self.atlas: Atlas | None = None
-        self.edits: list[Edit] = []
-        self.unmatched: list[Edit] = []
-        """The edits that found no topic in this fit."""
         self.choices: dict[str, Any] = {}
         """What the pages have picked within this fit, such as a topic or a period."""
         self.studies: dict[str, Job] = {}
@@ -59,13 +48,27 @@ class Desk:
         """Something to tell the user once."""
         self.link = ""
         self.job = Job(lambda progress: None)
-        self._unedited: Atlas | None = None
-        self._edits_read: list[Edit] | None = None
+        self._shown: Shown | None = None
+        self._answered = False
+        """Whether the latest job has got as far as showing topics."""
         self._lock = threading.RLock()
         if isinstance(start, Source):
             self.open(start)
         else:
             self.restore(start)
+
+    @property
+    def atlas(self) -> Atlas | None:
+        return shown.atlas if (shown := self._shown) else None
+
+    @property
+    def edits(self) -> list[Edit]:
+        return shown.edits if (shown := self._shown) else []
+
+    @property
+    def unmatched(self) -> list[Edit]:
+        """The edits that found no topic in this fit."""
+        return shown.unmatched if (shown := self._shown) else []
 
     @property
     def untested(self) -> bool:
@@ -89,15 +92,18 @@ class Desk:
     def open(self, source: Source) -> None:
         """Start or resume a file's project. On the same file, read it in another way."""
         with self._lock:
-            if self.keeper and self.source.path == source.path:
+            keeper = self.keeper
+            if keeper and (source.path, source.more) == (self.source.path, self.source.more):
                 cleaning = Settings(**vars(self.settings.cleaning))
-                self._begin(Setup(source, cleaning, test=self.hotspot_test), self.keeper)
+                self._begin(
+                    Setup(keeper.surviving(source), cleaning, test=self.hotspot_test), keeper
+                )
             else:
                 self._begin(Setup(source), None)
 
     def open_project(self, project: str) -> None:
-        if found := projects.get(project):
-            self.restore(View(project, found.setup, {}))
+        if view := views.as_left(project):
+            self.restore(view)
         else:
             self.notice = projects.DELETED
 
@@ -105,13 +111,6 @@ class Desk:
         keeper = Keeper.of_project(view.project, view.setup)
         with self._lock:
             self._begin(replace(view.setup, source=keeper.files.source), keeper, view.choices)
-
-    def receive(self, name: str, content: bytes | memoryview) -> None:
-        """Open an uploaded file."""
-        try:
-            self.open(Source(keep_upload(name, content)))
-        except OSError as error:
-            self.job.trouble = explained(error)
 
     def receive_project(self, file: IO[bytes]) -> None:
         """Import an uploaded project file, and open it."""
@@ -127,10 +126,9 @@ class Desk:
     def refind(self) -> None:
         """Give up topics that another release found, for this one's."""
         with self._lock:
-            if self.keeper and self._unedited:
-                self.keeper.drop_fit(self._unedited)
-            self._unedited = None
-            self.start()
+            if self.keeper and self._shown:
+                self.keeper.drop_fit(self._shown.fit)
+                self._begin(self._setup(), self.keeper)
 
     def narrow(self, **changes: Any) -> None:
         with self._lock:
@@ -179,22 +177,22 @@ class Desk:
         return keeper and (store.revision(keeper.project), keeper.deleted)
 
     def catch_up(self) -> None:
-        """Take in what others have done."""
-        keeper = self.keeper
-        if keeper and keeper.deleted:
-            self.stop()
-            keeper.forget()
-            self.notice = projects.DELETED
-            with self._lock:
-                self._begin(Setup(Source(launch.SAMPLE)), None)
-        elif keeper and self._edits_read not in (None, store.edits(keeper.project)):
-            self.start()
-
-    def stop(self) -> None:
-        """Cancel all work, and wait until it writes nothing more."""
-        for job in (self.job, *self.studies.values()):
-            job.cancel()
+        """Take in what others have done: to the project, to its cache or to the original files."""
+        with self._lock:
+            keeper, shown = self.keeper, self._shown
+            if not keeper:
+                return
+            if not keeper.deleted:
+                self.source = keeper.surviving(self.source)
+                if self._answered and shown and not shown.is_current(keeper):
+                    self.start()
+                return
+        self.cancel_all()
         wait_for_cancelled()
+        keeper.forget()
+        self.notice = projects.DELETED
+        with self._lock:
+            self._begin(Setup(Source(launch.SAMPLE)), None)
 
     def update_link(self) -> str:
         """The link to what is wanted now; "" until there is a project."""
@@ -212,21 +210,23 @@ class Desk:
         """Stop the job, and go back to the settings of the atlas on show."""
         with self._lock:
             self.job.cancel()
-            if self.atlas:
-                self._want(
-                    Setup(self.source, self.atlas.asked, self.atlas.filter, self._test_shown)
-                )
+            if self._shown:
+                self._want(replace(self._shown.setup, source=self.source))
 
-    def study(self, name: str, work: Callable[[Progress], object]) -> None:
+    def cancel_all(self) -> None:
+        for job in (self.job, *self.studies.values()):
+            job.cancel()
+
+    def study(self, name: str, work: Callable[[Progress], object], inputs: object = None) -> None:
         """Start further work on this fit, such as a comparison. A refit discards it."""
         if name in self.studies:
             self.studies[name].cancel()
-        self.studies[name] = Job(work)
+        self.studies[name] = Job(work, inputs)
 
     def start(self) -> None:
         with self._lock:
             self.job.cancel()
-            setup, self._edits_read = self._setup(), None
+            setup, self._answered = self._setup(), False
             self.job = Job(lambda progress: self._work(setup, progress))
 
     @property
@@ -246,8 +246,7 @@ class Desk:
     ) -> None:
         """The last results go at once, so that none is mistaken for new."""
         self._want(setup)
-        self.keeper, self.corpus, self.atlas, self._unedited = keeper, None, None, None
-        self.edits, self.unmatched = [], []
+        self.keeper, self.corpus, self._shown = keeper, None, None
         self._leave_fit()
         self.choices |= choices or {}
         self.start()
@@ -267,124 +266,35 @@ class Desk:
             self.notice = f"That change was not saved. {explained(error)}"
 
     def _work(self, setup: Setup, progress: Progress) -> None:
-        with self._lock:
-            keeper, corpus = self.keeper, self.corpus
+        """Each step is handed over under the lock, unless a later job has taken over."""
+
+        @contextmanager
+        def handing_over(doing: str, fraction: float) -> Iterator[None]:
+            with self._lock:
+                progress(doing, fraction)  # raises if this job has been cancelled
+                yield
+
+        with handing_over("Starting", 0):
+            keeper, corpus, last = self.keeper, self.corpus, self._shown
         if not keeper or not corpus:
-            keeper, setup = self._resume(setup, keeper, progress)
-            corpus, progress = self._load(setup, progress), part(progress, 0.3, 1)
-        fit = self._fit(keeper, corpus, setup, part(progress, 0, 0.6))
-        progress("Counting the posts", 0.6)
-        atlas = self._show(keeper, fit, setup, progress)
-        self._test(atlas, setup.test, part(progress, 0.7, 1))
-
-    def _resume(
-        self, setup: Setup, last: Keeper | None, progress: Progress
-    ) -> tuple[Keeper, Setup]:
-        """Find the file's project, and take up the way in which it was left."""
-        progress("Reading the file", 0)
-        keeper, setup = Keeper.resuming(setup, last)
-        with self._lock:
-            progress("Reading the file", 0)  # raises if another job has taken over
-            self._want(setup)
-            self.keeper = keeper
-        return keeper, setup
-
-    def _load(self, setup: Setup, progress: Progress) -> Corpus:
-        corpus = open_corpus(setup.source, part(progress, 0, 0.3))
-        with self._lock:
-            progress("Reading the file", 0.3)
-            self.corpus = corpus
-        return corpus
-
-    def _fit(self, keeper: Keeper, corpus: Corpus, setup: Setup, progress: Progress) -> Atlas:
-        """The files are copied into the project meanwhile, so that saving adds no wait."""
-        fit = self._unedited
-        if fit and fit.asked == setup.settings:
-            keeper.keep_files(corpus)
-            return fit
-        fit, _ = together(
-            lambda: fit_corpus(corpus, setup.settings, progress), lambda: keeper.keep_files(corpus)
-        )
-        return keeper.as_first_seen(fit, setup)
-
-    def _show(self, keeper: Keeper, fit: Atlas, setup: Setup, progress: Progress) -> Atlas:
-        edits = store.edits(keeper.project)
-        whole, unmatched = edited(fit, edits)
-        atlas, shown = whole.filtered(setup.filter), self.atlas
-        same_fit = fit is self._unedited
-        if shown and same_fit and (shown.filter, self._test_shown) == (setup.filter, setup.test):
-            atlas = with_shared_evidence(atlas, shown)
-        atlas.prepare()
-        areas(fit.corpus)
-        with self._lock:
-            progress("Counting the posts", 0.7)
-            keeper.keep_fit(setup, fit, [topic.label for topic in whole.notable])
-            if shown and not same_fit:
+            progress("Reading the file", 0)
+            keeper, setup = Keeper.resuming(setup, keeper)
+            with handing_over("Reading the file", 0):
+                self._want(setup)
+                self.keeper = keeper
+        loaded = 0.0
+        if not corpus or not keeper.still_holds(corpus):
+            corpus = open_corpus(keeper.reading(), part(progress, 0, loaded := 0.3))
+            with handing_over("Reading the file", loaded):
+                self.corpus = corpus
+        shown = with_topics(keeper, corpus, setup, last, part(progress, loaded, 0.7))
+        with handing_over("Counting the posts", 0.75):
+            keeper.keep_fit(setup, shown.fit, shown.names)
+            if last and last.fit is not shown.fit:
                 self._leave_fit()
-            elif shown and shown.filter != setup.filter:
+            elif last and last.setup.filter != setup.filter:
                 self.choices.pop("spot", None)  # it may lie outside the new filter
-            self._unedited, self.atlas, self.edits, self.unmatched = fit, atlas, edits, unmatched
-            self._test_shown, self._edits_read = setup.test, edits
-        return atlas
-
-    def _test(self, atlas: Atlas, test: str, progress: Progress) -> None:
-        found = with_cached_evidence(atlas, test, lambda: tested(atlas, test, progress))
-        with self._lock:
-            progress("Testing for hotspots", 1)
-            self.atlas = found
-
-
-_desks: OrderedDict[str, Desk] = OrderedDict()
-_desks_lock = threading.Lock()
-
-
-def desk_for(wanted: str, person: str = "", link: str | None = None) -> Desk:
-    """The desk with this id, if it is this person's and at this link. The stalest is closed.
-
-    Otherwise a new one, at the link or on the opening file. So an address that is passed on
-    shows the same view, and gives no hold on the sender's desk.
-    """
-    with _desks_lock:
-        desk = _desks.get(wanted)
-        if not desk or desk.person != person or (link and link != desk.link):
-            desk = _new_desk(person, link or "")
-        _desks[desk.id] = desk
-        _desks.move_to_end(desk.id)
-        if len(_desks) > MAX_DESKS:
-            _desks.popitem(last=False)[1].job.cancel()
-        return desk
-
-
-def delete_project(project: str) -> None:
-    """Delete a project, after every desk has left it."""
-    with _desks_lock:
-        inside = [
-            desk for desk in _desks.values() if desk.keeper and desk.keeper.project == project
-        ]
-    for desk in inside:
-        desk.stop()
-    wait_for_cancelled()  # those of desks that have since moved on, too
-    try:
-        projects.delete(project)
-    finally:
-        for desk in inside:
-            desk.catch_up()
-
-
-def _new_desk(person: str, link: str) -> Desk:
-    notice = ""
-    try:
-        view = views.followed(link) if link else None
-        if link and not view:
-            notice = "That link leads to no project here. It may have been deleted."
-        start = view or _opening_view() or launch.opening_source()
-    except EXPECTED:  # the desk's own job will meet the same trouble, and say so
-        start = launch.opening_source()
-    desk = Desk(start, person)
-    desk.notice = notice
-    return desk
-
-
-def _opening_view() -> View | None:
-    project = projects.get(wanted) if (wanted := launch.opening_project()) else None
-    return View(project.id, project.setup, {}) if project else None
+            self._shown, self._answered = shown, True
+        shown = with_evidence(shown, part(progress, 0.75, 1))
+        with handing_over("Testing for hotspots", 1):
+            self._shown = shown

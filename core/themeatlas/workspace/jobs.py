@@ -11,6 +11,8 @@ from themeatlas.base.errors import EXPECTED, Cancelled, explained
 from themeatlas.base.progress import Progress
 
 _STOPPING_SECONDS = 60
+_FLAGS = re.compile(r" \(--[^)]*\)")
+"""The part of a message that is for the terminal."""
 _log = logging.getLogger(__name__)
 _cancelled: WeakSet["Job"] = WeakSet()
 _cancelled_lock = threading.Lock()
@@ -19,7 +21,9 @@ _cancelled_lock = threading.Lock()
 class Job:
     """Runs `work` at once. When it has ended, it has a `result`, or `trouble` says why not."""
 
-    def __init__(self, work: Callable[[Progress], object]) -> None:
+    def __init__(self, work: Callable[[Progress], object], inputs: object = None) -> None:
+        self.inputs = inputs
+        """What the result is for, so that it is known when to start again."""
         self.doing, self.fraction, self.trouble = "Starting", 0.0, ""
         self.cancelled = False
         self.result: Any = None
@@ -50,9 +54,7 @@ class Job:
         except Cancelled:
             pass
         except EXPECTED as error:
-            self.trouble = re.sub(
-                r" \(--[^)]*\)", "", explained(error)
-            )  # flags are for the terminal
+            self.trouble = _FLAGS.sub("", explained(error))
         except Exception:
             _log.exception("A job failed")
             self.trouble = "Theme Atlas met a fault of its own. The terminal shows the details."

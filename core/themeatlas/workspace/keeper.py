@@ -1,9 +1,9 @@
 """Saving as things change. A failure to save is told to the user, and never stops the work."""
 
-import filecmp
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from themeatlas.base import cache
 from themeatlas.base.errors import EXPECTED, explained
@@ -14,7 +14,7 @@ from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.resuming import SavedFit, restored
 from themeatlas.workspace import copies, launch, projects
 from themeatlas.workspace.copies import Files
-from themeatlas.workspace.setups import Setup, is_plain
+from themeatlas.workspace.setups import Setup, is_plain, recipe
 
 
 class Keeper:
@@ -27,17 +27,15 @@ class Keeper:
         self.saved, self.trouble = False, ""
         self._seen: Setup | None = None
         self._pinned: list[str] = []
-        self._earlier: dict[Settings, SavedFit] = {}
 
     @classmethod
     def of_project(cls, project: str, setup: Setup) -> "Keeper":
         """For a setup on the project's own copies."""
         source = setup.source
-        files = Files.of(source)
-        with suppress(OSError):  # opening the posts will say what is wrong
-            if filecmp.cmp(source.path, launch.SAMPLE, shallow=False):  # pages say it is invented
-                files = Files.of(replace(source, path=launch.SAMPLE))
-        keeper = cls(project, files, source.path.name)
+        files = Files.named(source)
+        if launch.is_sample(files.digests[source.path]):  # so that pages say it is invented
+            files = Files.named(replace(source, path=launch.SAMPLE))
+        keeper = cls(project, files, source.name)
         keeper.source, keeper._seen = source, replace(setup, filter=Filter())
         return keeper
 
@@ -50,7 +48,8 @@ class Keeper:
         if last and setup.source == last.files.source:
             return last, setup
         files = Files.of(setup.source)
-        name = "Invented sample" if setup.source.path == launch.SAMPLE else setup.source.path.name
+        name = "Invented sample" if setup.source.path == launch.SAMPLE else setup.source.name
+        setup = replace(setup, source=files.source)
         if last and last.files.identity == files.identity:
             return cls(last.project, files, name), setup
         if project := projects.get(files.identity):
@@ -67,23 +66,40 @@ class Keeper:
     def deleted(self) -> bool:
         return bool(self.source) and not copies.folder(self.project).exists()
 
+    def surviving(self, source: Source) -> Source:
+        """A source with the project's copies in place of any of its files that have gone."""
+        if not self.source:
+            return source
+        pairs = (copies.paths(vars(each)) for each in (self.files.source, self.source))
+        gone: dict[Path, Path] = {
+            path: copy for path, copy in zip(*pairs, strict=True) if not path.exists()
+        }
+        return copies.relocated(source, gone) if gone else source
+
+    def reading(self) -> Source:
+        """All the project's posts. Its copies are read if it has them, as originals may change."""
+        source = self.source or self.files.source
+        return replace(source, more=(*source.more, *projects.batches(self.project)))
+
+    def still_holds(self, corpus: Corpus) -> bool:
+        """False once posts have been appended, or the cache has let these go."""
+        added = corpus.source.more[len(self.files.source.more) :]
+        cached = all(partition.path.exists() for partition in corpus.imported.partitions)
+        return cached and added == projects.batches(self.project)
+
     def keep_files(self, corpus: Corpus) -> None:
-        if not self._pinned:
+        digests = [corpus.imported.digest, *self.files.digests.values()]
+        if digests != self._pinned:
             with self._noting():
-                digests = [corpus.imported.digest, *self.files.digests.values()]
                 if not self.source:
                     self.source = projects.keep(self.project, self.name, self.files, len(corpus))
                 cache.pin(self.project, digests)
                 self._pinned = digests
 
-    def as_first_seen(self, fit: Atlas, setup: Setup) -> Atlas:
+    def as_first_seen(self, fit: Atlas) -> Atlas:
         """A fit with the topics that people have seen and edited, even if the code has changed."""
-        if not self.source:
-            return fit
-        setup = replace(setup, source=self.source)
-        if earlier := projects.earlier_fit(self.project, setup, len(fit.corpus)):
-            self._earlier[setup.settings] = earlier
-        return restored(fit, earlier) if earlier else fit
+        saved = self.source and projects.saved_fit(self.project, recipe(self.source, fit))
+        return restored(fit, saved) if saved else fit
 
     def keep_fit(self, setup: Setup, fit: Atlas, names: list[str]) -> None:
         """The project will open on it only if it was chosen here, not merely looked at."""
@@ -92,8 +108,7 @@ class Keeper:
             return
         with self._noting():
             setup, posts = replace(setup, source=self.source, filter=Filter()), len(fit.corpus)
-            saved = self._earlier.get(setup.settings) or SavedFit.of(fit)
-            projects.save(self.project, setup, posts, saved)
+            projects.save_fit(self.project, recipe(self.source, fit), SavedFit.of(fit))
             project = projects.get(self.project)
             if setup != self._seen or (project and project.setup == setup):
                 projects.leave_at(self.project, setup, posts, names)
@@ -103,13 +118,12 @@ class Keeper:
         """Let this release find its own topics for these settings."""
         if self.source:
             with self._noting():
-                projects.drop_fit(self.project, Setup(self.source, fit.asked), len(fit.corpus))
-                self._earlier.pop(fit.asked, None)
+                projects.drop_fit(self.project, recipe(self.source, fit))
 
     def forget(self) -> None:
         """Remove what was cached after another process deleted the project."""
         cache.pin(self.project, self._pinned)
-        cache.forget(self.project)
+        projects.forget_results(self.project)
 
     @contextmanager
     def _noting(self) -> Iterator[None]:

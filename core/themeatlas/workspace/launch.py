@@ -5,21 +5,22 @@ import subprocess
 import sys
 from pathlib import Path
 
+from themeatlas.base.cache import file_digest
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.plain import from_json, to_json
-from themeatlas.base.source import Source
+from themeatlas.base.source import SUFFIXES, Source
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the dashboard inside the package; in a checkout it is the top level.
 DASHBOARD = _PACKAGE / "dashboard" if (_PACKAGE / "dashboard").exists() else _PACKAGE.parents[1]
 SAMPLE = DASHBOARD / "sample_data" / "hurricane_week.csv.gz"
-_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".parquet")
 
 
 def serve(source: Source, data: Path | None, port: int | None) -> None:
     """Become the Streamlit server."""
-    if not source.path.is_file():
-        raise AtlasError(f"There is no file or command called '{source.path.name}'. See --help.")
+    for file in source.files:
+        if not file.is_file():
+            raise AtlasError(f"There is no file or command called '{file.name}'. See --help.")
     os.environ["THEMEATLAS_SOURCE"] = to_json(source)
     _become_server(data, port)
 
@@ -51,8 +52,12 @@ def opening_project() -> str:
     return os.environ.get("THEMEATLAS_PROJECT", "")
 
 
+def is_sample(digest: str) -> bool:
+    return digest == file_digest(SAMPLE)
+
+
 def offered_files() -> list[Path]:
     """The files in the `--data` folder. The browser can reach no others by name."""
     folder = os.environ.get("THEMEATLAS_DATA")
     files = Path(folder).iterdir() if folder else ()
-    return sorted(file for file in files if file.suffix.lower() in _SUFFIXES and file.is_file())
+    return sorted(file for file in files if file.suffix.lower() in SUFFIXES and file.is_file())

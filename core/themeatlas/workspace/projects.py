@@ -2,9 +2,10 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
@@ -69,11 +70,16 @@ def rename(project: str, name: str) -> None:
 
 def delete(project: str) -> None:
     """Remove every copy of its posts from the workspace, and all that was saved about them."""
-    cache.forget(project)  # first, as on a full disk the rest needs the room
+    forget_results(project)  # first, as on a full disk the rest needs the room
     with copies.writing(project), store.opened() as opened:  # unlisted, its folder is removed
-        for table in ("edits", "records", "fits", "views"):
+        for table in ("edits", "records", "fits", "views", "batches"):
             opened.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
         opened.execute("DELETE FROM projects WHERE id = ?", (project,))
+
+
+def forget_results(project: str) -> None:
+    # A workbook inside an archive is cached under its own bytes, which no project has pinned.
+    cache.forget(project, loose=("sheets",))
 
 
 def records(source: Source, kind: str) -> dict[str, Any]:
@@ -85,10 +91,32 @@ def keep(project: str, name: str, files: Files, posts: int) -> Source:
     """Make sure that the project exists and holds these files. Gives the source on its copies."""
     with copies.writing(project):
         cache.pin(project, files.digests.values())
-        source = copies.copied(project, files)
+        kept = {path: copies.copy(project, path, digest) for path, digest in files.digests.items()}
+        source = copies.relocated(files.source, kept)
         with store.opened() as opened:
             add(opened, project, name, posts, Setup(source).spelled())
     return source
+
+
+def append(project: str, batch: Path, positions: Mapping[str, Any]) -> None:
+    """Add a file of later posts, and how far each of their feeds has been read: both or neither.
+
+    The `positions` come back as records of that kind. The same bytes are never added twice.
+    """
+    with copies.writing(project):
+        if not get(project):
+            raise AtlasError(DELETED)
+        cache.pin(project, [digest := cache.file_digest(batch)])
+        file = copies.inside(copies.copy(project, batch, digest))
+        with store.changing(project) as opened:
+            opened.execute("INSERT OR IGNORE INTO batches VALUES (?, ?)", (project, file))
+            store.add_records(opened, project, (("positions", *at) for at in positions.items()))
+
+
+def batches(project: str) -> tuple[Path, ...]:
+    """The files that have been appended, in order."""
+    found = store.rows("SELECT file FROM batches WHERE project = ? ORDER BY rowid", project)
+    return tuple(copies.folder(project) / file for (file,) in found)
 
 
 def add(
@@ -107,10 +135,10 @@ def add(
     )
 
 
-def save(project: str, setup: Setup, posts: int, fit: SavedFit) -> None:
+def save_fit(project: str, recipe: str, fit: SavedFit) -> None:
     """Keep a fit, beside those made from other settings."""
     statement = "REPLACE INTO fits SELECT id, ?, ? FROM projects WHERE id = ? RETURNING 1"
-    if not store.rows(statement, setup.recipe(posts), to_json(fit), project):
+    if not store.rows(statement, recipe, to_json(fit), project):
         raise AtlasError(DELETED)
 
 
@@ -120,14 +148,12 @@ def leave_at(project: str, setup: Setup, posts: int, names: list[str]) -> None:
     store.rows(statement, to_json(setup.spelled()), posts, to_json(names), time.time(), project)
 
 
-def drop_fit(project: str, setup: Setup, posts: int) -> None:
-    store.rows("DELETE FROM fits WHERE (project, recipe) = (?, ?)", project, setup.recipe(posts))
+def drop_fit(project: str, recipe: str) -> None:
+    store.rows("DELETE FROM fits WHERE (project, recipe) = (?, ?)", project, recipe)
 
 
-def earlier_fit(project: str, setup: Setup, posts: int) -> SavedFit | None:
-    """The fit that other code made from this setup. This code would simply make its own again."""
-    query = "SELECT fit FROM fits WHERE project = ? AND recipe = ? AND json_extract(fit, ?) != ?"
-    found = store.rows(query, project, setup.recipe(posts), "$.code", cache.code_digest())
+def saved_fit(project: str, recipe: str) -> SavedFit | None:
+    found = store.rows("SELECT fit FROM fits WHERE (project, recipe) = (?, ?)", project, recipe)
     return from_json(SavedFit, found[0][0]) if found else None
 
 

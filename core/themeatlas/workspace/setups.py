@@ -2,13 +2,13 @@
 
 import json
 from dataclasses import MISSING, asdict, dataclass, field, fields, is_dataclass
-from pathlib import Path
 from typing import Any
 
 from themeatlas.base.errors import choose
 from themeatlas.base.plain import from_plain, to_json
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
 from themeatlas.base.source import Source
+from themeatlas.pipeline.atlas import Atlas
 from themeatlas.workspace import copies
 
 
@@ -29,22 +29,20 @@ class Setup:
 
     def spelled(self) -> dict[str, Any]:
         """As JSON values. The source must be on the project's copies: the workspace may move."""
-        source = copies.moved(asdict(self.source), _inside)
+        source = copies.moved(asdict(self.source), copies.inside)
         return json.loads(to_json(asdict(self) | {"source": source}))
 
-    def recipe(self, posts: int) -> str:
-        """Names a fit. Defaults are left out, so that a release with more settings agrees."""
-        options = copies.moved(_chosen(self.source), _inside)
-        return to_json([posts, options, _chosen(self.settings)])
+
+def recipe(source: Source, fit: Atlas) -> str:
+    """Names a fit. Defaults are left out, so that a release with more settings agrees."""
+    return to_json(
+        [len(fit.corpus), copies.moved(_chosen(source), copies.inside), _chosen(fit.asked)]
+    )
 
 
 def is_plain(source: Source) -> bool:
     """Whether it names posts, and says nothing of how to read them."""
     return set(_chosen(source)) <= copies.POST_FIELDS
-
-
-def _inside(copy: Path) -> str:
-    return f"{copy.parent.name}/{copy.name}"
 
 
 def _chosen(value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -25,6 +25,7 @@ _MIGRATIONS = [
     CREATE TABLE fits (project TEXT, recipe TEXT, fit TEXT NOT NULL, PRIMARY KEY (project, recipe));
     CREATE TABLE views (link TEXT PRIMARY KEY, project TEXT NOT NULL, view TEXT NOT NULL)
     """,
+    "CREATE TABLE batches (project TEXT, file TEXT, PRIMARY KEY (project, file))",
 ]
 """Script n takes a store from version n to the next. Released ones never change."""
 
@@ -58,18 +59,24 @@ def remember(name: str, value: Any) -> None:
 
 
 def revision(project: str) -> int:
-    """A number that rises with each edit, record and renaming."""
+    """A number that rises with each edit, record, batch and renaming."""
     return sum(number for (number,) in rows("SELECT revision FROM projects WHERE id = ?", project))
 
 
-def change(project: str, statement: str, *values: object) -> None:
-    """Make a change that everyone in the project should see."""
+@contextmanager
+def changing(project: str) -> Iterator[sqlite3.Connection]:
+    """One transaction, for a change that everyone in the project should see."""
     with opened() as store:
-        store.execute(statement, values)
+        yield store
         store.execute(
             "UPDATE projects SET revision = revision + 1, saved = strftime('%s') WHERE id = ?",
             (project,),
         )
+
+
+def change(project: str, statement: str, *values: object) -> None:
+    with changing(project) as store:
+        store.execute(statement, values)
 
 
 def edits(project: str) -> list[Edit]:
@@ -107,11 +114,20 @@ def records(project: str, kind: str) -> dict[str, Any]:
 
 
 def record(project: str, kind: str, key: str, value: Any) -> None:
-    at = project, kind, key
-    if value is None:
-        change(project, "DELETE FROM records WHERE (project, kind, key) = (?, ?, ?)", *at)
-    else:
-        change(project, "REPLACE INTO records VALUES (?, ?, ?, ?)", *at, json.dumps(value))
+    with changing(project) as store:
+        add_records(store, project, [(kind, key, value)])
+
+
+def add_records(
+    store: sqlite3.Connection, project: str, records: Iterable[tuple[str, str, Any]]
+) -> None:
+    """Each is a kind, a key and a JSON value. None removes what the key held."""
+    for kind, key, value in records:
+        at = project, kind, key
+        if value is None:
+            store.execute("DELETE FROM records WHERE (project, kind, key) = (?, ?, ?)", at)
+        else:
+            store.execute("REPLACE INTO records VALUES (?, ?, ?, ?)", (*at, json.dumps(value)))
 
 
 def _version(store: sqlite3.Connection) -> int:
