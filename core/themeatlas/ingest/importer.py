@@ -1,6 +1,5 @@
 """Files are imported once, into partitions in the cache."""
 
-import hashlib
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
@@ -67,7 +66,7 @@ def import_file(source: Source, progress: Progress, on_text: TextHook) -> Import
     }
     reading = replace(source, timezone=None, file_timezone=zone, **unread)  # type: ignore[arg-type]
     files = source.files
-    digests = list(map(_content_digest, files))
+    digests = list(map(cache.file_digest, files))
     content = xxhash.xxh3_128_hexdigest("".join(digests).encode()) if files[1:] else digests[0]
     key = cache.digest(content, reading, [file.name for file in files] if files[1:] else ())
     folder = cache.entry(
@@ -120,11 +119,3 @@ def _complete(partition: Path, names: list[str]) -> None:
     """Give a partition the columns that only other files, or later records, have."""
     if pq.read_schema(partition).names != names:
         write_partition(with_columns(pq.read_table(partition), names), partition)
-
-
-def _content_digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
-    except OSError as error:
-        raise AtlasError(f"Cannot open {path}: {error.strerror}.") from None

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from themeatlas.base import cache
+from themeatlas.base.errors import AtlasError
 from themeatlas.base.executor import together
 from themeatlas.base.progress import Progress, part, silent
 from themeatlas.base.settings import POST_MODELS, UNMAPPED, Settings
@@ -22,6 +23,7 @@ from themeatlas.pipeline.atlas import Atlas, recounted
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.details import Details
 from themeatlas.pipeline.results import Topic
+from themeatlas.pipeline.resuming import RESTORED
 from themeatlas.pipeline.stages import Scope
 from themeatlas.pooling.counts import count_voices
 from themeatlas.pooling.periods import Periods
@@ -99,6 +101,8 @@ def fit_corpus(corpus: Corpus, asked: Settings, progress: Progress = silent) -> 
 
 def model_details(atlas: Atlas) -> Details:
     """What the atlas's model found besides words. Its topics are in the order of their ids."""
+    if RESTORED in atlas.notes:
+        raise AtlasError("This view needs the model itself. Press Find topics afresh.")
     settings = atlas.settings
     if settings.places == "post":  # which may be what a fit fell back on, not what it is kept under
         settings = auto.choose(atlas.asked, atlas.scope).settings
