@@ -14,7 +14,8 @@ import themeatlas
 from benchmarks.harness import planted_corpus, print_row, scratch, timed
 from themeatlas.base.settings import Filter
 from themeatlas.pipeline.labels import post_purposes
-from themeatlas.pipeline.search import Index, Query
+from themeatlas.pipeline.query import Query
+from themeatlas.pipeline.search import Index
 from themeatlas.pipeline.selection import select
 from themeatlas.pipeline.urgent import urgent_reports
 
@@ -38,7 +39,7 @@ def purpose_f1(data: Path, folder: Path) -> dict[str, float]:
     for _, crisis in posts.groupby("event"):
         crisis[["Tweet Text"]].to_csv(folder / "crisis.csv")
         corpus = themeatlas.load(folder / "crisis.csv", text="Tweet Text")
-        posts.loc[crisis.index, "found"] = TYPES[post_purposes(corpus)]
+        posts.loc[crisis.index, "found"] = TYPES[post_purposes(corpus).purpose]
     tuned = posts["event"].isin(sorted(set(posts["event"]))[1::2])
     labelled = posts["Information Type"].isin(TYPES)
     return {
@@ -73,16 +74,17 @@ def speed(path: Path) -> None:
     place = atlas.places.names[:2]
     queries = {
         "everything": Query(),
-        "topic": Query.of(topic=0),
-        "five_facets": Query.of(
+        "topic": Query(topic=0),
+        "five_facets": Query(
             topic=[0, 1], purpose="other", profile=index.facets["profile"].values[1:], place=place,
             period=range(len(atlas.periods)),
         ),
-        "rare_word": Query.of(str(rare)),
-        "common_word": Query.of(str(common)),
-        "stop_word": Query.of("the"),
-        "phrase": Query.of(f'"the {second}"'),
-        "words_and_facets": Query.of(f"{common}, {second} -{rare}", place=place, purpose="other"),
+        "rare_word": Query(str(rare)),
+        "common_word": Query(str(common)),
+        "stop_word": Query("the"),
+        "phrase": Query(f'"the {second}"'),
+        "name_read_from_the_text": Query("@someone"),
+        "words_and_facets": Query(f"{common}, {second} -{rare}", place=place, purpose="other"),
     }  # fmt: skip
 
     def answer(query: Query) -> int:

@@ -6,9 +6,10 @@ from typing import Any
 import streamlit as st
 
 from pages.ui import background, show, state
-from themeatlas.figures import matches, phrases
+from themeatlas.figures import cards, matches, phrases
 from themeatlas.pipeline.atlas import Atlas
-from themeatlas.pipeline.search import Index, Matches, Query
+from themeatlas.pipeline.query import Query
+from themeatlas.pipeline.search import Index, Matches
 
 _LABELS = {
     "topic": "Topic",
@@ -26,7 +27,14 @@ _PAGE, _LISTED, _AUTHORS = 30, 3_000, 200
 
 def form(atlas: Atlas) -> Matches | None:
     """Ask what to look for, and find it."""
-    query, seeds = _query(), state.desk().records("purposes")
+    query, seeds = show.kept_query(), state.desk().records("purposes")
+    if given := matches.given(query):
+        with st.container(horizontal=True, vertical_alignment="center", key="given"):
+            state.say(given, "strong")
+            wider = {"posts": None, "author": ""}
+            st.button(
+                "Search all posts", "link-wider", on_click=_change, kwargs=wider, type="tertiary"
+            )
     with st.container(horizontal=True, vertical_alignment="center"):
         state.control(
             st.text_input,
@@ -39,7 +47,7 @@ def form(atlas: Atlas) -> Matches | None:
             max_chars=500,
         )
         _switches(query)
-        st.button("Clear", on_click=state.choose, kwargs={"query": Query()}, disabled=not query)
+        st.button("Clear", on_click=show.keep_query, args=(Query(),), disabled=not query)
     names = ["topic", "purpose", "profile", _facet("place"), _facet("period")]
     index = background.result(
         "index",
@@ -49,18 +57,13 @@ def form(atlas: Atlas) -> Matches | None:
     )
     if index is None:
         return None
-    state.choose(query=(query := index.fitting(query)))
+    show.keep_query(query := index.fitting(query))
     found = replace(index, atlas=atlas).search(query)
     for name, column in zip(names, st.columns(len(names), gap="xsmall"), strict=True):
         with column:
             _picker(found, name)
-    if given := matches.given(query):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            state.say(given, "notice")
-            wider = {"posts": None, "author": ""}
-            st.button("Search all posts", on_click=_change, kwargs=wider)
     if not len(found):
-        state.say("No post matches. Use fewer words or facets, or clear the search.", "notice")
+        state.say(matches.why_none(found), "notice")
         return None
     return found
 
@@ -70,7 +73,8 @@ def posts(found: Matches) -> None:
     with left:
         state.say(matches.headline(found, _facet("place")), "strong")
         with st.container(horizontal=True, vertical_alignment="center"):
-            order = state.switch("Order", "search_order", _ORDERS, size="small")
+            orders = _ORDERS if found.strength is None else {"best": "Best match"} | _ORDERS
+            order = state.switch("Order", "search_order", orders, size="small")
             st.download_button(
                 f"Download the first {matches.MAX_DOWNLOAD:,}"
                 if len(found) > matches.MAX_DOWNLOAD
@@ -83,7 +87,7 @@ def posts(found: Matches) -> None:
             )
         box = st.container(height=330, border=False)
         page = show.page_of(min(len(found), _LISTED), _PAGE, f"posts-{len(found)}-{order}")
-        box.html(matches.listing(found, found.first(page.stop, order)[page]))
+        box.html(cards.posts(matches.about(found, found.first(page.stop, order)[page])))
     with right:
         _picture(found)
         _timeline(found)
@@ -108,21 +112,22 @@ def authors(found: Matches) -> None:
         st.rerun()
 
 
-def _query() -> Query:
-    return state.desk().choices.get("query", Query())
-
-
 def _change(**parts: Any) -> None:
-    state.choose(query=replace(_query(), **parts))
+    show.keep_query(replace(show.kept_query(), **parts))
 
 
 def _pick(name: str, values: list) -> None:
-    state.choose(query=_query().choosing(**{name: values}))
+    _change(**{name: values})
 
 
 def _facet(name: str) -> str:
     """The place or the date: as posted, or as mentioned."""
-    return _MENTIONED[name] if _MENTIONED[name] in state.desk().choices.get("by", ()) else name
+    mentioned = name in _by() or _MENTIONED[name] in show.kept_query().chosen
+    return _MENTIONED[name] if mentioned else name
+
+
+def _by() -> tuple[str, ...]:
+    return state.desk().choices.get("search_by", ())
 
 
 def _switches(query: Query) -> None:
@@ -130,7 +135,7 @@ def _switches(query: Query) -> None:
 
         def turn(on: bool, name: str = name) -> None:
             _pick(_facet(name), [])
-            state.choose(by={*state.desk().choices.get("by", ())} ^ {_MENTIONED[name]})
+            state.choose(search_by=tuple({*_by(), name} if on else {*_by()} - {name}))
 
         hint = "Go by what the text speaks of, and not by where and when it was posted."
         state.control(st.toggle, label, _facet(name) != name, turn, help=hint)
@@ -144,12 +149,11 @@ def _switches(query: Query) -> None:
 
 
 def _picker(found: Matches, name: str) -> None:
-    chosen = list(_query().chosen.get(name, ()))
-    offered = matches.options(found, name, chosen)
+    offered = matches.options(found, name)
     state.control(
         st.multiselect,
         _LABELS[name],
-        chosen,
+        list(getattr(found.query, name)),
         lambda values: _pick(name, values),
         key=f"facet-{name}",
         options=list(offered),
@@ -163,7 +167,7 @@ def _picker(found: Matches, name: str) -> None:
 
 def _picture(found: Matches) -> None:
     name, views = _facet("place"), {"tfidf": "Telling words (TF-IDF)", "tf": "Common words (TF)"}
-    deck = matches.match_map(found, name, _query().chosen.get(name, ()), show.look(560, 280))
+    deck = matches.match_map(found, name, show.look(560, 280))
     views = {"map": "Map"} | views if deck else views
     view = state.switch("Picture", "search_picture", views, size="small")
     if deck and view == "map":
@@ -176,7 +180,7 @@ def _picture(found: Matches) -> None:
 
 def _timeline(found: Matches) -> None:
     name = _facet("period")
-    values, chosen = found.facets[name].values, _query().chosen.get(name, ())
+    values, chosen = found.facets[name].values, getattr(found.query, name)
     if len(values) < 2:
         return
     key = f"timeline-{name}-{hash(chosen)}"  # a new chart lets go of the old selection
@@ -185,5 +189,5 @@ def _timeline(found: Matches) -> None:
         points = st.session_state[key]["selection"]["points"]
         _pick(name, [values[point["customdata"][0]] for point in points])
 
-    figure = matches.timeline(found, name, chosen, 120)
+    figure = matches.timeline(found, name, 120)
     st.plotly_chart(figure, key=key, on_select=picked, config={"displayModeBar": False})

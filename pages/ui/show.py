@@ -13,8 +13,8 @@ from themeatlas.figures.decks import Deck, Look
 from themeatlas.figures.maps import TopicMaps, has_map
 from themeatlas.pipeline.atlas import LATEST_POSTS, Atlas
 from themeatlas.pipeline.labels import categories
+from themeatlas.pipeline.query import Query
 from themeatlas.pipeline.results import Topic
-from themeatlas.pipeline.search import Query
 from themeatlas.workspace import store
 
 _PHONE_WIDTH = 350
@@ -97,14 +97,24 @@ def open_topic(topic: int) -> None:
 
 
 def open_posts(words: str = "", *, view: str = "posts", **parts: Any) -> None:
-    """Go to a new search, whose `parts` are those of `Query.of`.
+    """Go to a new search, whose `parts` are those of a `Query`.
 
     `open_posts(posts=ids, title="...")` shows just those posts, reposts too, whatever the filter.
     The title may come from a file.
     """
-    by = {name for name in parts if name.startswith("mentioned")}
-    state.choose(query=Query.of(words, **parts), search_view=view, by=by)
+    keep_query(Query(words, **parts))
+    state.choose(search_view=view, search_order=None, search_by=())
     st.switch_page("posts.py")
+
+
+def keep_query(query: Query) -> None:
+    """Each part is a choice of its own, so that a link carries it."""
+    state.choose(**{f"query_{name}": part for name, part in vars(query).items()})
+
+
+def kept_query() -> Query:
+    choices = state.desk().choices
+    return Query(**{name: choices.get(f"query_{name}", no) for name, no in vars(Query()).items()})
 
 
 def page_of(items: int, size: int, key: str) -> slice:

@@ -16,7 +16,7 @@ def editor(kind: str, lists: Terms, labels: Mapping[str, str]) -> None:
         state.control(
             st.text_area,
             label,
-            ", ".join(lists[name]),
+            "\n".join(lists[name]),
             lambda typed, name=name: desk.record(kind, name, typed_phrases(typed)),
             key=f"{kind}-{name}",
         )

@@ -96,9 +96,8 @@ def _listing(desk: Desk, reports: pd.DataFrame, handled: dict) -> None:
 
 def _mark(desk: Desk, key: str, handled: bool) -> None:
     st.button(
-        "Reopen" if handled else "Handled",
+        "Reopen" if handled else "Mark handled",
         key=f"handled-{key}",
-        icon=":material/undo:" if handled else ":material/check:",
         on_click=desk.record,
         args=("handled", key, None if handled else True),
     )

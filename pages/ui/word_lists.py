@@ -18,7 +18,7 @@ _FILES = {"urgent": SIGNS, "purposes": SEEDS, "categories": TAXONOMY}
 def page(desk: Desk) -> None:
     kind = state.switch("Lists", "lists_view", _KINDS)
     st.caption(
-        "Put commas between terms. `flood*` takes any ending, `roof/attic` is either word, and "
+        "One term a line. `flood*` takes any ending, `roof/attic` is either word, and "
         "`trapped ... rubble` lets up to three words come between. Changes are kept for this file."
     )
     lists = term_lists(_FILES[kind], desk.records(kind))

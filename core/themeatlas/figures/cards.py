@@ -1,6 +1,6 @@
 """Small pieces of HTML. Everything that came from a file is escaped here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 
 import numpy as np
@@ -92,17 +92,21 @@ def can_have_events(atlas: Atlas) -> bool:
 def posts(table: pd.DataFrame) -> str:
     items = []
     for post in table.to_dict("records"):
-        when = "" if pd.isna(post.get("time")) else phrases.moment(post["time"])
-        repeats = f"repeated {phrases.amount(post['copies'], 'times')}" if post["copies"] else ""
-        known = (post.get(name) for name in ("place", "author", "about"))
-        facts = " · ".join(filter(None, (when, *known, repeats)))
         body = escape(shortened(post["text"], _POST_LETTERS))
-        items.append(f'<li><p dir="auto">{body}</p>{text(facts, "quiet")}</li>')
+        items.append(f'<li><p dir="auto">{body}</p>{text(post_facts(post), "quiet")}</li>')
     return (
         f'<ul class="posts">{"".join(items)}</ul>'
         if items
         else text("No posts on this here.", "quiet")
     )
+
+
+def post_facts(post: Mapping) -> str:
+    """When, where, by whom and on what, as far as these are known."""
+    when = "" if pd.isna(post.get("time")) else phrases.moment(post["time"])
+    repeats = f"repeated {phrases.amount(post['copies'], 'times')}" if post["copies"] else ""
+    known = (post.get(name) for name in ("place", "author", "about"))
+    return " · ".join(filter(None, (when, *known, repeats)))
 
 
 def legend(maps: TopicMaps) -> str:

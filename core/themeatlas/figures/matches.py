@@ -1,6 +1,6 @@
 """A search's matches: the names of its facets, its list, its map and its timeline."""
 
-from collections.abc import Sequence
+from datetime import date
 from html import escape
 from typing import Any
 
@@ -9,15 +9,14 @@ import pandas as pd
 import plotly.graph_objects as go
 from pydeck.types import String
 
-from themeatlas.figures import cards, phrases
+from themeatlas.figures import cards, clouds, phrases
 from themeatlas.figures.charts import framed
-from themeatlas.figures.clouds import cloud
 from themeatlas.figures.decks import Deck, Look, deck, layer, tip, view_of
 from themeatlas.figures.palette import GREY, colour, rgb
 from themeatlas.figures.tables import csv_bytes
 from themeatlas.pipeline.atlas import Atlas
-from themeatlas.pipeline.results import Topic
-from themeatlas.pipeline.search import Matches, Query
+from themeatlas.pipeline.query import Query
+from themeatlas.pipeline.search import Matches
 
 PURPOSE_NAMES = {
     "asking": "Asking for help",
@@ -46,11 +45,12 @@ def value_name(atlas: Atlas, facet: str, value: Any) -> str:
     if facet == "period":
         return phrases.period_names(atlas.periods)[value]
     if facet == "mentioned_day":
-        return f"{value:%a} {phrases.days(value, value, year=True)}"
+        day = date.fromisoformat(value)
+        return f"{day:%a} {phrases.days(day, day, year=True)}"
     return {"purpose": PURPOSE_NAMES, "profile": PROFILE_NAMES}.get(facet, {}).get(value, value)
 
 
-def options(found: Matches, facet: str, chosen: Sequence) -> dict[Any, str]:
+def options(found: Matches, facet: str) -> dict[Any, str]:
     """The values that would give posts, and those chosen, each worded with its count."""
     counts = found.counts[facet]
     offered = counts[counts > 0].nlargest(_OFFERED)
@@ -58,7 +58,7 @@ def options(found: Matches, facet: str, chosen: Sequence) -> dict[Any, str]:
         offered = counts[counts.index.isin(offered.index)]
     return {
         value: f"{value_name(found.atlas, facet, value)} ({counts[value]:,})"
-        for value in [*offered.index.tolist(), *chosen]
+        for value in [*offered.index.tolist(), *getattr(found.query, facet)]
     }
 
 
@@ -72,7 +72,8 @@ def headline(found: Matches, facet: str) -> str:
     """ "335 posts. Most in Hoboken (41), Brooklyn (30) and Newark (12). 17 have no place." """
     counts = found.facets[facet].counts(found.flags)
     most = [f"{name} ({posts:,})" for name, posts in counts[counts > 0].nlargest(3).items()]
-    parts = [phrases.amount(len(found), "posts") + "."]
+    repeats = f" and {phrases.amount(found.copies, 'repeats')}" * bool(found.copies)
+    parts = [f"{phrases.amount(len(found), 'posts')}{repeats}."]
     if len(counts) > 1 and most:
         parts.append(
             f"Most {'in' if facet == 'place' else 'mentioned:'} {phrases.listed(most, 3)}."
@@ -82,7 +83,14 @@ def headline(found: Matches, facet: str) -> str:
     return " ".join(parts)
 
 
-def listing(found: Matches, posts: np.ndarray) -> str:
+def why_none(found: Matches) -> str:
+    if found.copies:
+        return f"Only reposts and copies match ({found.copies:,}). Turn on Reposts to list them."
+    return "No post matches. Use fewer words or facets, or clear the search."
+
+
+def about(found: Matches, posts: np.ndarray) -> pd.DataFrame:
+    """These posts, and what each is `about`: its purpose, or else its topic."""
     table = found.described(posts)
     table["place"] = table["place"].fillna("")
     table["about"] = [
@@ -90,7 +98,7 @@ def listing(found: Matches, posts: np.ndarray) -> str:
         or ("" if pd.isna(topic) else value_name(found.atlas, "topic", topic))
         for purpose, topic in zip(table["purpose"], table["topic"], strict=True)
     ]
-    return cards.posts(table)
+    return table
 
 
 def download(found: Matches, order: str) -> bytes:
@@ -106,6 +114,7 @@ def download(found: Matches, order: str) -> bytes:
 
 def author_table(found: Matches, limit: int) -> pd.DataFrame:
     leading = found.authors(limit)
+    enough = leading["profile"] != "few"
     titles = {topic.id: phrases.title(topic) for topic in found.atlas.topics}
     return pd.DataFrame(
         {
@@ -113,14 +122,15 @@ def author_table(found: Matches, limit: int) -> pd.DataFrame:
             "Posts": leading["posts"],
             "Profile": leading["profile"].map(PROFILE_NAMES).astype(str),
             "Writes most about": leading["main_topic"].map(titles).fillna(""),
-            "Breadth": leading["breadth"].where(leading["profile"] != "few").round(2),
+            "Entropy (bits)": leading["entropy"].where(enough).round(2),
+            "Breadth": leading["breadth"].where(enough).round(2),
         }
     )
 
 
-def timeline(found: Matches, facet: str, chosen: Sequence, height: int) -> go.Figure:
+def timeline(found: Matches, facet: str, height: int) -> go.Figure:
     """Matches by period or by the day mentioned. Each bar carries its position in the facet."""
-    counts = found.counts[facet]
+    counts, chosen = found.counts[facet], getattr(found.query, facet)
     shown = np.flatnonzero(counts)
     values = counts.index[shown].tolist()
     if facet == "period":
@@ -150,7 +160,7 @@ def timeline(found: Matches, facet: str, chosen: Sequence, height: int) -> go.Fi
     )
 
 
-def match_map(found: Matches, facet: str, chosen: Sequence, look: Look) -> Deck | None:
+def match_map(found: Matches, facet: str, look: Look) -> Deck | None:
     """A circle for each place with matches, over a sample of the matches. None if there is none."""
     points, counts = found.facets[facet].points, found.counts[facet]
     if points is None:
@@ -159,11 +169,14 @@ def match_map(found: Matches, facet: str, chosen: Sequence, look: Look) -> Deck 
     places = places[places["posts"] > 0].dropna().nlargest(_CIRCLES, "posts")
     if places.empty:
         return None
+    # The more circles there are, the smaller, or they would merge into one blot.
+    chosen, widest = getattr(found.query, facet), np.clip(90 / len(places) ** 0.5, 8, 18)
+    most = places["posts"].max()
     circles = [
         {
             "at": [round(lon, 4), round(lat, 4)],
             "number": found.facets[facet].codes[name] - 1,
-            "radius": round(4 + 18 * (posts / places["posts"].max()) ** 0.5, 1),
+            "radius": round(2 + widest * (posts / most) ** 0.5, 1),
             "fill": [*rgb(_HUE if not chosen or name in chosen else GREY), 110],
             "tip": tip(name, phrases.amount(posts, "posts")),
         }
@@ -195,5 +208,4 @@ def view_around(points: pd.DataFrame, look: Look) -> Any:
 def word_cloud(found: Matches, weighting: str) -> str:
     if not (words := found.words(weighting)):
         return cards.text("These posts hold only very common or very rare words.", "quiet")
-    drawn = cloud(Topic(1, "", "own", tuple(words), tuple(words.values())))
-    return f'<div class="match-cloud">{drawn}</div>'
+    return f'<div class="match-cloud">{clouds.word_cloud(words, _HUE)}</div>'

@@ -4,6 +4,7 @@ The posts that hold a purpose's seeds show which other words go with it. Those w
 posts with seeds of several purposes, and claim some that have none.
 """
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -28,10 +29,18 @@ _CLAIMED = 0.5
 """A purpose claims at most this many unseeded posts for each seeded one."""
 
 
+@dataclass(frozen=True)
+class Purposes:
+    purpose: np.ndarray
+    """Each post's position in `PURPOSES`."""
+    strength: np.ndarray
+    """How clearly it has that purpose, for putting the best first."""
+
+
 def purposes(
     lexicon: Lexicon, seeds: Terms, counted: np.ndarray, progress: Progress = silent
-) -> np.ndarray:
-    """Each post's position in `PURPOSES`. Only the `counted` posts teach: copies would shout."""
+) -> Purposes:
+    """Only the `counted` posts teach: copies would shout."""
     progress("Finding the seed terms", 0)
     seeded, hits = lexicon.count({name: seeds[name] for name in PURPOSES[:-1]})
     firsts, parts = lexicon.firsts, range(len(lexicon.parts))
@@ -57,14 +66,16 @@ def purposes(
     word_purpose[lexicon.used_in([term for name in PURPOSES[:-1] for term in seeds[name]])] = 0
     bars = _bars(_context(words, word_purpose), held)
 
-    def judge(at: int) -> np.ndarray:
+    def judge(at: int) -> tuple[np.ndarray, np.ndarray]:
         context, own = _context(lexicon.matrix(at), word_purpose), seed_counts(at)
         score = _SEED * np.sqrt(own) + context
         score[score <= np.where(own > 0, _BAR, bars)] = 0
-        return np.where(score.any(axis=1), score.argmax(axis=1), len(PURPOSES) - 1)
+        purpose = np.where(score.any(axis=1), score.argmax(axis=1), len(PURPOSES) - 1)
+        # A plea among words of damage and relief is likelier to be meant than one amid chatter.
+        return purpose.astype(np.int8), score.max(axis=1) + context.mean(axis=1)
 
     progress("Sorting the posts by purpose", 0.6)
-    return np.concatenate(list(parallel_map(judge, parts)), dtype=np.int8, casting="unsafe")
+    return Purposes(*map(np.concatenate, zip(*parallel_map(judge, parts), strict=True)))
 
 
 def word_weights(post_word: sparse.csr_array, post_seeds: np.ndarray) -> np.ndarray:

@@ -119,7 +119,7 @@ class Atlas:
         """
         cells = themes.snapshots(self.tally, self._known(topic), by_period=when is not None)
         if when is not None:
-            cells = themes.in_period(cells, self._period_number(when))
+            cells = themes.in_period(cells, self.period_number(when))
         return cells.set_index(self._names(cells.index))
 
     def first_rises(self, topic: int) -> pd.DataFrame:
@@ -192,7 +192,7 @@ class Atlas:
             )
         return topic
 
-    def _period_number(self, when: int | str | pd.Timestamp) -> int:
+    def period_number(self, when: int | str | pd.Timestamp) -> int:
         try:
             number = self.periods.number(when)
         except ValueError:

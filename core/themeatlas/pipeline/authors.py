@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.partitions import OWN, scan
@@ -63,11 +64,11 @@ def leading_authors(atlas: Atlas, posts: np.ndarray, limit: int | None = 50) -> 
     return table.join(author_profiles(atlas)).reset_index(drop=True)
 
 
-def authors(atlas: Atlas, topic: int | None = None, limit: int | None = 50) -> pd.DataFrame:
-    """The leading voices of a topic, or of all posts. With no `limit`, everyone."""
-    tally = atlas.tally
-    rows = tally.row if topic is None else tally.row[tally.entries(topic)]
-    return leading_authors(atlas, atlas.scope.posts[rows], limit)
+def written_by(corpus: Corpus, name: str) -> np.ndarray:
+    """A flag for each post."""
+    known = accounts(corpus)
+    is_them = known.hashes == author_hashes(pa.chunked_array([[name]]))
+    return np.append(is_them, False)[known.post_author]
 
 
 def _repeat_themselves(corpus: Corpus, known: Accounts) -> np.ndarray:

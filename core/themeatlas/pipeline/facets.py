@@ -1,14 +1,13 @@
 """The facets that posts are searched by. Each gives every post none, one or several values."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from themeatlas.base import cache
-from themeatlas.base.errors import AtlasError
 from themeatlas.base.partitions import OWN
 from themeatlas.base.progress import Progress, silent
 from themeatlas.geo.dates import find_dates
@@ -23,8 +22,6 @@ from themeatlas.pipeline.locating import mentioned_places
 from themeatlas.pooling.periods import in_zone
 from themeatlas.text.terms import Terms
 
-FACETS = ("topic", "purpose", "profile", "place", "period", "mentioned_place", "mentioned_day")
-
 
 @dataclass(frozen=True, eq=False)
 class Facet:
@@ -35,6 +32,8 @@ class Facet:
     """Whose each code is, where a post can have several. Otherwise there is one for each post."""
     points: np.ndarray | None = None
     """For places: a row of latitudes, and one of longitudes."""
+    strength: np.ndarray | None = None
+    """For topics and purposes: how clearly each post has its own."""
 
     @cached_property
     def codes(self) -> dict:
@@ -66,15 +65,13 @@ def facet(
     corpus = atlas.corpus
     makers: dict[str, Callable[[], Facet]] = {
         "topic": lambda: _topics(atlas),
-        "purpose": lambda: _single(PURPOSES, post_purposes(corpus, seeds, progress)),
+        "purpose": lambda: _purposes(corpus, seeds, progress),
         "profile": lambda: _profiles(atlas),
         "place": lambda: _places(atlas),
         "period": lambda: _periods(atlas),
-        "mentioned_place": lambda: _mentioned_places(corpus),
+        "mentioned_place": lambda: _mentioned_places(corpus, progress),
         "mentioned_day": lambda: _mentioned_days(corpus, progress),
     }
-    if name not in makers:
-        raise AtlasError(f"There is no facet '{name}'. Use {', '.join(FACETS)}.")
     own = repr(seeds or {}) if name == "purpose" else ""
     return atlas.fitted.derived(("facet", name, own), makers[name])
 
@@ -99,7 +96,9 @@ def _topics(atlas: Atlas) -> Facet:
     posts, ids = atlas.scope.posts[tally.row], range(len(atlas.topics))
     topic = np.full(len(original), -1, np.int16)
     topic[posts] = tally.topic
-    main = _single(ids, topic[original])
+    typicality = np.zeros(len(original), np.float32)
+    typicality[posts] = tally.typicality
+    main = replace(_single(ids, topic[original]), strength=typicality)
     if not tally.followed:
         return main
     own = {
@@ -109,7 +108,12 @@ def _topics(atlas: Atlas) -> Facet:
     themed = np.flatnonzero(main.code)
     codes = [np.full(len(held), number + 1, main.code.dtype) for number, held in own.items()]
     post = np.concatenate([themed, *own.values()], dtype=np.int32)
-    return Facet(ids, np.concatenate([main.code[themed], *codes]), post)
+    return replace(main, code=np.concatenate([main.code[themed], *codes]), post=post)
+
+
+def _purposes(corpus: Corpus, seeds: Terms | None, progress: Progress) -> Facet:
+    found = post_purposes(corpus, seeds, progress)
+    return replace(_single(PURPOSES, found.purpose), strength=found.strength)
 
 
 def _profiles(atlas: Atlas) -> Facet:
@@ -141,9 +145,8 @@ def _periods(atlas: Atlas) -> Facet:
     return _single(range(len(periods)), np.where(period < len(periods), period, -1))
 
 
-@lru_cache(maxsize=4)
-def _mentioned_places(corpus: Corpus) -> Facet:
-    found = mentioned_places(corpus)
+def _mentioned_places(corpus: Corpus, progress: Progress) -> Facet:
+    found = mentioned_places(corpus, progress)
     said = pd.DataFrame({"name": found.name.to_pandas(), "lat": found.lat, "lon": found.lon})
     groups = said.groupby(["name", "lat", "lon"])
     places = groups.size().index.to_frame(index=False)
@@ -177,4 +180,4 @@ def _mentioned_days(corpus: Corpus, progress: Progress) -> Facet:
     found = cache.cached("dates", cache.digest(corpus.imported.digest, corpus.zone), _Dates, find)
     clock = in_zone(found.time, corpus.zone).tz_localize(None).to_numpy()
     days, day = np.unique(clock.astype("datetime64[D]"), return_inverse=True)
-    return _several(days.tolist(), found.post, day)
+    return _several(days.astype(str).tolist(), found.post, day)

@@ -1,23 +1,18 @@
 """Labels that come from lists of terms: each post's purpose, and each topic's category."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from themeatlas.base import cache
+from themeatlas.base.errors import choose
 from themeatlas.base.progress import Progress, silent
 from themeatlas.patterns.categories import TAXONOMY, categorize
 from themeatlas.patterns.lexicon import Lexicon
-from themeatlas.patterns.purposes import SEEDS, purposes
+from themeatlas.patterns.purposes import PURPOSES, SEEDS, Purposes, purposes
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.text.terms import Terms, term_lists
-
-
-@dataclass(frozen=True)
-class _Purposes:
-    purpose: np.ndarray
 
 
 @lru_cache(maxsize=4)
@@ -27,15 +22,17 @@ def lexicon(corpus: Corpus) -> Lexicon:
 
 def post_purposes(
     corpus: Corpus, seeds: Terms | None = None, progress: Progress = silent
-) -> np.ndarray:
-    """Each post's position in `PURPOSES`. `seeds` replace the built-in lists of the same name."""
+) -> Purposes:
+    """`seeds` replace the built-in lists of the same name."""
+    for name in seeds or ():
+        choose("purpose", name, PURPOSES[:-1])
     lists = term_lists(SEEDS, seeds)
-
-    def learn() -> _Purposes:
-        return _Purposes(purposes(lexicon(corpus), lists, np.sort(corpus.voices.posts), progress))
-
-    key = cache.digest(corpus.imported.digest, lists)
-    return cache.cached("purposes", key, _Purposes, learn).purpose
+    return cache.cached(
+        "purposes",
+        cache.digest(corpus.imported.digest, lists),
+        Purposes,
+        lambda: purposes(lexicon(corpus), lists, np.sort(corpus.voices.posts), progress),
+    )
 
 
 def categories(atlas: Atlas, taxonomy: Terms | None = None) -> list[str | None]:

@@ -1,71 +1,38 @@
 """Search by words and facets, with a count for every value of every facet."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from themeatlas.base.errors import AtlasError, choose
 from themeatlas.base.executor import parallel_map
 from themeatlas.base.progress import Progress, part, silent
 from themeatlas.pipeline.atlas import Atlas
-from themeatlas.pipeline.authors import accounts, leading_authors
-from themeatlas.pipeline.facets import FACETS, Facet, facet, flagged
+from themeatlas.pipeline.authors import leading_authors, written_by
+from themeatlas.pipeline.facets import Facet, facet, flagged
 from themeatlas.pipeline.labels import lexicon
+from themeatlas.pipeline.query import FACETS, Query
 from themeatlas.pipeline.selection import select
 from themeatlas.pipeline.wanted_words import with_words
 from themeatlas.text.terms import Terms
-from themeatlas.text.tokens import author_hashes
 
 AS_POSTED = FACETS[:5]
-ORDERS = ("latest", "earliest", "repeated")
+ORDERS = ("best", "latest", "earliest", "repeated")
 _CLOUD_POSTS = 20_000
-
-
-@dataclass(frozen=True, eq=False)
-class Query:
-    """A post must pass every part that is set."""
-
-    words: str = ""
-    chosen: Mapping[str, tuple] = field(default_factory=dict)
-    """For some facets, the values of which a post must have one."""
-    author: str = ""
-    posts: np.ndarray | None = None
-    """Only these ids, be they originals or not, and whatever the filter."""
-    title: str = ""
-    """What those `posts` are."""
-    copies: bool = False
-    """Whether reposts and copies are listed, and not just counted with their originals."""
-
-    @classmethod
-    def of(cls, words: str = "", **parts: Any) -> "Query":
-        """Facets are given by name, each with one value or several."""
-        given = {name: parts.pop(name) for name in FACETS if name in parts}
-        if parts.get("posts") is not None:
-            parts["posts"] = np.asarray(parts["posts"], np.int64)
-        return cls(words, **parts).choosing(**given)
-
-    def choosing(self, **values: Any) -> "Query":
-        several = list, tuple, set, range, np.ndarray
-        given = {
-            name: tuple(value) if isinstance(value, several) else (value,) * (value is not None)
-            for name, value in values.items()
-        }
-        return replace(self, chosen={k: v for k, v in {**self.chosen, **given}.items() if v})
-
-    def __bool__(self) -> bool:
-        return bool(self.words or self.chosen or self.author) or self.posts is not None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Matches:
     atlas: Atlas
+    query: Query
     facets: Mapping[str, Facet]
     flags: np.ndarray
+    copies: int
+    """The reposts and copies that match too, and are not listed."""
     counts: Mapping[str, pd.Series]
     """For each facet, the posts that each value would give, with the other facets as chosen."""
 
@@ -79,15 +46,25 @@ class Matches:
     def posts(self) -> np.ndarray:
         return np.flatnonzero(self.flags)
 
-    def first(self, limit: int | None, order: str = "latest") -> np.ndarray:
-        """The ids of the first matches in one of `ORDERS`. Undated posts come last."""
+    @property
+    def strength(self) -> np.ndarray | None:
+        """How clearly each post has its purpose or else its topic, if one was asked for."""
+        chosen = self.query.chosen
+        return next((self.facets[n].strength for n in ("purpose", "topic") if n in chosen), None)
+
+    def first(self, limit: int | None, order: str = "best") -> np.ndarray:
+        """The ids of the first matches. With no `strength`, the best are the latest."""
         choose("order", order, ORDERS)
+        if limit is not None and limit < 0:
+            raise AtlasError("The limit cannot be below zero.")
         corpus, posts = self.atlas.corpus, self.posts
-        if order == "repeated":
+        if order == "best" and self.strength is not None:
+            key = -self.strength[posts]
+        elif order == "repeated":
             key = -corpus.copies[posts]
         else:
             time = corpus.marks.time[posts]
-            key = np.where(corpus.marks.dated[posts], -time if order == "latest" else time, 2**62)
+            key = np.where(corpus.marks.dated[posts], time if order == "earliest" else -time, 2**62)
         if limit and limit < len(posts):
             bar = np.partition(key, limit - 1)[limit - 1]
             kept = np.append(np.flatnonzero(key < bar), np.flatnonzero(key == bar)[:limit])
@@ -95,7 +72,7 @@ class Matches:
         return posts[np.argsort(key, kind="stable")[:limit]]
 
     def table(
-        self, limit: int | None = 50, order: str = "latest", columns: Sequence[str] = ()
+        self, limit: int | None = 50, order: str = "best", columns: Sequence[str] = ()
     ) -> pd.DataFrame:
         """The first matches, by id, with any of the file's own `columns`."""
         return self.described(self.first(limit, order), columns)
@@ -110,6 +87,7 @@ class Matches:
         return table.rename(columns={name: f"{name} (file)" for name in found}).assign(**found)
 
     def authors(self, limit: int | None = 50) -> pd.DataFrame:
+        """Those who wrote most of the matches, with their profiles."""
         return leading_authors(self.atlas, self.posts, limit)
 
     def words(self, weighting: str = "tfidf", limit: int = 40) -> dict[str, float]:
@@ -155,7 +133,7 @@ class Index:
     ) -> "Index":
         """With the five facets as posted, and any `more`."""
         corpus, facets, names = atlas.corpus, {}, list(dict.fromkeys([*AS_POSTED, *more]))
-        lexicon(corpus).find(())
+        lexicon(corpus).find(())  # loads the kernel, so that the first search need not
         _rows(atlas)
         for at, name in enumerate(names):
             step = part(progress, at / len(names), (at + 1) / len(names))
@@ -168,63 +146,73 @@ class Index:
 
     def fitting(self, query: Query) -> Query:
         """A query less the values that are gone, such as a topic whose making was undone."""
-        codes = {name: each.codes for name, each in self.facets.items()}
-        return query.choosing(
-            **{
-                name: [value for value in values if value in codes.get(name, ())]
-                for name, values in query.chosen.items()
-            }
-        )
+        kept = {
+            name: [value for value in values if value in self.facets[name].codes]
+            for name, values in query.chosen.items()
+        }
+        return replace(query, **kept)  # type: ignore[arg-type]
 
     def search(self, query: Query) -> Matches:
-        base = self._base(query)
+        wanted = self._wanted(query)
+        listed = wanted if query.copies or query.posts is not None else wanted & self.counted
         flags = {
-            name: self.facets[name].flags(self._known(name, values), len(base))
+            name: self.facets[name].flags(self._known(name, values), len(wanted))
             for name, values in query.chosen.items()
         }
 
-        def passing(but: str = "") -> np.ndarray:
-            found = base.copy()
-            for name in flags.keys() - {but}:
-                found &= flags[name]
-            return found
+        def passing(among: np.ndarray, but: str = "") -> np.ndarray:
+            return reduce(np.logical_and, [flags[name] for name in flags if name != but], among)
 
-        counts = parallel_map(lambda name: self.facets[name].counts(passing(name)), self.facets)
-        return Matches(
-            self.atlas, self.facets, passing(), dict(zip(self.facets, counts, strict=True))
-        )
+        def count(name: str) -> tuple[str, pd.Series]:
+            return name, self.facets[name].counts(passing(listed, but=name))
 
-    def _base(self, query: Query) -> np.ndarray:
-        corpus = self.atlas.corpus
-        base = self.passing if query.copies else self.counted
+        found = passing(listed)
+        copies = int(np.count_nonzero(passing(wanted)) - np.count_nonzero(found))
+        counts = dict(parallel_map(count, self.facets))
+        return Matches(self.atlas, query, self.facets, found, copies, counts)
+
+    def _wanted(self, query: Query) -> np.ndarray:
+        """The posts that pass all but the facets, copies among them."""
+        corpus, wanted = self.atlas.corpus, self.passing
         if query.posts is not None:
-            if ((query.posts < 0) | (query.posts >= len(corpus))).any():
+            posts = np.asarray(query.posts)
+            if ((posts < 0) | (posts >= len(corpus))).any():
                 raise AtlasError(f"Post ids run from 0 to {len(corpus) - 1}.")
-            base = flagged(query.posts, len(corpus))
+            wanted = flagged(posts, len(corpus))
         if query.words.strip():
-            base = base & with_words(corpus, query.words)
+            wanted = wanted & with_words(corpus, query.words)
         if query.author:
-            known = accounts(corpus)
-            is_them = known.hashes == author_hashes(pa.chunked_array([[query.author]]))
-            base = base & np.append(is_them, False)[known.post_author]
-        return base
+            wanted = wanted & written_by(corpus, query.author)
+        return wanted
 
     def _known(self, name: str, values: tuple) -> tuple:
+        offered = self.facets[name].values
         for value in values:
             if value not in self.facets[name].codes:
-                some = ", ".join(map(str, self.facets[name].values[:8])) or "nothing"
-                raise AtlasError(f"There is no {name} {value!r}. These posts have {some}...")
+                some = ", ".join(map(str, offered[:8])) + ", ..." * (len(offered) > 8) or "none"
+                raise AtlasError(
+                    f"There is no {name.replace('_', ' ')} {value!r}. These posts have: {some}"
+                )
         return values
 
 
-def search(atlas: Atlas, words: str = "", *, seeds: Terms | None = None, **parts: Any) -> Matches:
+def search(
+    atlas: Atlas,
+    words: str = "",
+    *,
+    seeds: Terms | None = None,
+    progress: Progress = silent,
+    **parts: Any,
+) -> Matches:
     """The posts with these words and facets, such as `purpose="asking", place="Hoboken"`.
 
-    The facets are `topic` (ids), `purpose`, `profile`, `place` (names), `period` (numbers),
-    `mentioned_place` and `mentioned_day` (dates). See `Query` for `author`, `posts` and `copies`.
+    The facets are `topic`, `purpose`, `profile`, `place`, `period` (a number, or a moment in it),
+    `mentioned_place` and `mentioned_day`. See `Query` for `author`, `copies` and `posts`. `seeds`
+    replace the built-in terms of the purposes that they name.
     """
-    query = Query.of(words, **parts)
-    return Index.of(atlas, [name for name in FACETS if name in parts], seeds).search(query)
+    query = Query(words, **parts)
+    query = replace(query, period=list(map(atlas.period_number, query.period)))
+    return Index.of(atlas, list(query.chosen), seeds, progress).search(query)
 
 
 def _rows(atlas: Atlas) -> np.ndarray:

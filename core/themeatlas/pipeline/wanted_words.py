@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from themeatlas.base.settings import Filter
+from themeatlas.base.strings import UNSPACED
 from themeatlas.patterns.lexicon import spelled_as_posts
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.facets import flagged
@@ -13,7 +14,7 @@ from themeatlas.pipeline.labels import lexicon
 from themeatlas.pipeline.selection import select
 
 _PIECE = re.compile(r'(-?)(?:["“”]([^"“”]*)["“”]?|([^\s,]+))|,')
-_NOT_IN_TOKENS = re.compile(r"@|://|[\u0e00-\u0eff\u3040-\u9fff]")
+_NOT_IN_TOKENS = re.compile(f"@|://|[{UNSPACED}]")
 """Tokens leave out names and links, and where unspaced text breaks depends on its neighbours."""
 _STEM = 4
 """From this many letters a word takes any ending. "Gas" should not find "gasp"."""
