@@ -30,7 +30,8 @@ MAX_FOUND = 100
 """How many of the stories that are found without a keyword or a column are listed."""
 MAX_STORIES = 20_000
 _NAME_LETTERS = 240
-_CLUTTER = re.compile(r"^\W*(?:(?:RT|MT|re)\b\W*(?:@\w+\W*)?)+|https?://\S*", re.IGNORECASE)
+_DENIED = 0.02
+_CLUTTER = re.compile(r"^[\s\"“]*(?:(?:RT|MT|re):?\s+|@\w+:?\s*)+|https?://\S*", re.IGNORECASE)
 
 
 def find_claims(
@@ -117,25 +118,25 @@ def _measured(
 
 
 def _with_negations(timeline: Timeline, posts: pd.DataFrame, cues: Terms) -> pd.DataFrame:
-    """ "The dam has not broken" has no cue of its own, and nearly all the words of the claim."""
-    claims = [
-        rows.to_numpy()
-        for _, rows in posts[posts["stance"] == Stance.CLAIM].groupby("story")["row"]
+    """Also count as denials the posts that negate a claim which others deny outright.
+
+    "The dam has not broken" has no cue of its own, and nearly all the words of the claim.
+    """
+    rows, stance = posts["row"].to_numpy(), posts["stance"].to_numpy(copy=True)
+    denied = [
+        (at, rows[at][stance[at] == Stance.CLAIM])
+        for at in posts.groupby("story").indices.values()
+        if Stance.CLAIM in stance[at] and np.mean(stance[at] == Stance.DENIAL) >= _DENIED
     ]
-    terms = [negations(_words(timeline, rows), cues) for rows in claims]
+    terms = [negations(_words(timeline, claims), cues) for _, claims in denied]
     post, term = lexicon(timeline.corpus).find(terms)
-    story = posts.set_index("row")["story"]
-    denied = np.zeros(len(posts), bool)
-    for number, rows in enumerate(claims):
+    for number, (at, claims) in enumerate(denied):
         negating = post[term == number]
-        # Where the claim itself is that something has not happened, this tells nothing.
-        if timeline.posts[rows[most_typical(timeline.words, rows)]] not in negating:
-            inside = np.flatnonzero(story == story[rows[0]])
-            denied[inside] = np.isin(timeline.posts[story.index[inside]], negating)
-    stance = posts["stance"].to_numpy()
-    return posts.assign(
-        stance=np.where(denied & (stance != Stance.QUESTION), Stance.DENIAL, stance)
-    )
+        # Where the claim is that something has not happened, a negation only repeats it.
+        if timeline.posts[claims[most_typical(timeline.words, claims)]] not in negating:
+            asking = stance[at] == Stance.QUESTION
+            stance[at[np.isin(timeline.posts[rows[at]], negating) & ~asking]] = Stance.DENIAL
+    return posts.assign(stance=stance)
 
 
 def _described(

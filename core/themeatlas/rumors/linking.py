@@ -22,6 +22,7 @@ _REPEATS = 0.5
 """A post repeats a claim when it holds this part of its words, by weight."""
 _OWNED, _ANSWERS = 0.12, 0.12
 """A key word is `_OWNED` so far by a story; the squares must sum to `_ANSWERS` in an answer."""
+_LEAST_OUTSIDE = 0.2
 _MARGIN_SECONDS = 12 * 3600
 
 
@@ -103,21 +104,14 @@ def _gather(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each post's story, and whether it repeats the claim.
 
-    A story owns a word as far as its copies make up the word's uses in its time. Posts with its
-    key words speak of it, whatever else they say.
+    Posts with a story's key words speak of it, whatever else they say.
     """
     story = np.full(len(stream), -1, np.int32)
     if not claims.shape[0]:
         return story, story >= 0
     copies.data[:] = 1
     first, last = _lifetimes(stream, copies)
-    keys = sparse.csr_array((copies @ stream.words).multiply(claims > 0))
-    holders = sparse.csc_array(_keep(stream.words, claiming[owners(stream.words)]))
-    of = owners(keys)
-    uses = _count_between(holders.indices, holders.indptr, keys.indices, first[of], last[of])
-    keys.data = np.minimum(keys.data / (uses + MIN_VOICES), 1)
-    keys = _keep(keys, keys.data >= _OWNED)
-    keys.data **= 2
+    keys = _key_words(stream, claims, copies, claiming, first, last)
 
     def answers(start: int, stop: int) -> np.ndarray:
         pull = stream.words[start:stop] @ by_word
@@ -136,6 +130,33 @@ def _gather(
     row = np.flatnonzero(story >= 0)
     repeats[row] = _shared(stream, claims, story[row], row) >= _REPEATS
     return story, repeats
+
+
+def _key_words(
+    stream: Stream,
+    claims: sparse.csr_array,
+    copies: sparse.csr_array,
+    claiming: np.ndarray,
+    first: np.ndarray,
+    last: np.ndarray,
+) -> sparse.csr_array:
+    """Stories x the words that give each away, with the square of how surely.
+
+    A story owns a word as far as its copies make up the word's plain uses in its time, and as far
+    as the other uses are more than the word has at other times. So "shark" is key, and "beach" not.
+    """
+    keys = sparse.csr_array((copies @ stream.words).multiply(claims > 0))
+    of, word = owners(keys), keys.indices
+    holders = sparse.csc_array(_keep(stream.words, claiming[owners(stream.words)]))
+    uses = _count_between(holders.indices, holders.indptr, word, first[of], last[of])
+    inside = (last - first)[of]
+    outside = np.maximum(len(stream) - inside, len(stream) * _LEAST_OUTSIDE)
+    usual = (np.diff(holders.indptr)[word] - uses) * inside / outside
+    fresh = 1 - np.minimum(usual / (np.maximum(uses - keys.data, 0) + MIN_VOICES), 1)
+    keys.data = (fresh * np.minimum(keys.data / (uses + MIN_VOICES), 1)).astype(np.float32)
+    keys = _keep(keys, keys.data >= _OWNED)
+    keys.data **= 2
+    return keys
 
 
 def _lifetimes(stream: Stream, copies: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:

@@ -8,18 +8,19 @@ from themeatlas.rumors.stream import Stance, Stream
 
 WEIGHTS = {
     "doubt": 1.0,
-    "hearsay": 0.5,
-    "voices": 0.25,
-    "burst": 0.8,
-    "copying": 0.4,
+    "hearsay": 1.0,
+    "voices": 0.3,
+    "burst": 0.4,
+    "copying": 0.3,
     "routine": -3.0,
 }
 STAGES = ("spreading", "questioned", "being corrected", "faded")
 
 _USUAL_DOUBT, _PRIOR_VOICES = 0.005, 20
 """A story's doubt is counted as if this many more voices had doubted at the usual rate."""
-_FULL_BURST = 20
-_MIDDLE, _SPREAD = 4.0, 1.5
+_FIRST_DOUBT = 0.6
+_FULL_DOUBT, _FULL_BURST = 0.1, 20
+_MIDDLE, _SPREAD = 3.2, 1.0
 _CORRECTED, _QUESTIONED = 0.1, 0.02
 _FADING_SECONDS = 6 * 3600
 
@@ -62,10 +63,12 @@ def measure(
 def signals(counts: pd.DataFrame) -> pd.DataFrame:
     """Each story's signals, on the scales that `WEIGHTS` are for."""
     prior = _PRIOR_VOICES * _USUAL_DOUBT
-    doubt = (counts["doubting"] + prior) / (counts["voices"] + _PRIOR_VOICES)
+    # A lone cue is as likely a turn of phrase ("fake tan"), so the first voice counts little.
+    doubting = (counts["doubting"] - _FIRST_DOUBT).clip(lower=0)
+    doubt = (doubting + prior) / (counts["voices"] + _PRIOR_VOICES)
     return counts[list(WEIGHTS.keys() - {"doubt"})].assign(
-        doubt=np.log1p(doubt / _USUAL_DOUBT),
-        voices=np.log(counts["voices"].clip(lower=1)),
+        doubt=np.log1p(doubt.clip(upper=_FULL_DOUBT) / _USUAL_DOUBT),
+        voices=np.log(counts["claiming"].clip(lower=1)),
         burst=np.log(counts["burst"].clip(1, _FULL_BURST)) / np.log(_FULL_BURST),
     )[list(WEIGHTS)]
 
