@@ -27,7 +27,7 @@ _PAGE, _LISTED, _AUTHORS = 30, 3_000, 200
 
 def form(atlas: Atlas) -> Matches | None:
     """Ask what to look for, and find it."""
-    query, seeds = show.kept_query(), state.desk().records("purposes")
+    query, seeds = _query(), state.desk().records("purposes")
     if given := matches.given(query):
         with st.container(horizontal=True, vertical_alignment="center", key="given"):
             state.say(given, "strong")
@@ -47,7 +47,7 @@ def form(atlas: Atlas) -> Matches | None:
             max_chars=500,
         )
         _switches(query)
-        st.button("Clear", on_click=show.keep_query, args=(Query(),), disabled=not query)
+        st.button("Clear", on_click=state.choose, kwargs={"query": Query()}, disabled=not query)
     names = ["topic", "purpose", "profile", _facet("place"), _facet("period")]
     index = background.result(
         "index",
@@ -57,7 +57,7 @@ def form(atlas: Atlas) -> Matches | None:
     )
     if index is None:
         return None
-    show.keep_query(query := index.fitting(query))
+    state.choose(query=(query := index.fitting(query)))
     found = replace(index, atlas=atlas).search(query)
     for name, column in zip(names, st.columns(len(names), gap="xsmall"), strict=True):
         with column:
@@ -112,8 +112,12 @@ def authors(found: Matches) -> None:
         st.rerun()
 
 
+def _query() -> Query:
+    return state.desk().choices.get("query", Query())
+
+
 def _change(**parts: Any) -> None:
-    show.keep_query(replace(show.kept_query(), **parts))
+    state.choose(query=replace(_query(), **parts))
 
 
 def _pick(name: str, values: list) -> None:
@@ -122,12 +126,12 @@ def _pick(name: str, values: list) -> None:
 
 def _facet(name: str) -> str:
     """The place or the date: as posted, or as mentioned."""
-    mentioned = name in _by() or _MENTIONED[name] in show.kept_query().chosen
+    mentioned = name in _by() or _MENTIONED[name] in _query().chosen
     return _MENTIONED[name] if mentioned else name
 
 
-def _by() -> tuple[str, ...]:
-    return state.desk().choices.get("search_by", ())
+def _by() -> set[str]:
+    return state.desk().choices.get("search_by", set())
 
 
 def _switches(query: Query) -> None:
@@ -135,7 +139,7 @@ def _switches(query: Query) -> None:
 
         def turn(on: bool, name: str = name) -> None:
             _pick(_facet(name), [])
-            state.choose(search_by=tuple({*_by(), name} if on else {*_by()} - {name}))
+            state.choose(search_by=_by() | {name} if on else _by() - {name})
 
         hint = "Go by what the text speaks of, and not by where and when it was posted."
         state.control(st.toggle, label, _facet(name) != name, turn, help=hint)

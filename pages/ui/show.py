@@ -102,19 +102,8 @@ def open_posts(words: str = "", *, view: str = "posts", **parts: Any) -> None:
     `open_posts(posts=ids, title="...")` shows just those posts, reposts too, whatever the filter.
     The title may come from a file.
     """
-    keep_query(Query(words, **parts))
-    state.choose(search_view=view, search_order=None, search_by=())
+    state.choose(query=Query(words, **parts), search_view=view, search_order=None, search_by=set())
     st.switch_page("posts.py")
-
-
-def keep_query(query: Query) -> None:
-    """Each part is a choice of its own, so that a link carries it."""
-    state.choose(**{f"query_{name}": part for name, part in vars(query).items()})
-
-
-def kept_query() -> Query:
-    choices = state.desk().choices
-    return Query(**{name: choices.get(f"query_{name}", no) for name, no in vars(Query()).items()})
 
 
 def page_of(items: int, size: int, key: str) -> slice:

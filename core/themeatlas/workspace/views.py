@@ -14,7 +14,7 @@ from themeatlas.base.cache import code_digest
 from themeatlas.base.plain import to_json
 from themeatlas.figures.charts import Spot
 from themeatlas.lab.experiments import Experiment
-from themeatlas.pipeline.search import Query
+from themeatlas.pipeline.query import Query
 from themeatlas.workspace import projects, store
 from themeatlas.workspace.setups import Setup
 
