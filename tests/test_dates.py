@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 from themeatlas.base.partitions import NO_TIME
+from themeatlas.geo import dates as module
 from themeatlas.geo.dates import find_dates
 
 ZONE = "America/New_York"
@@ -47,6 +48,23 @@ def dates(text, posted=WEDNESDAY):
         ("Due 11/02/2012", "11/02/2012", "2012-11-02 12:00"),
         ("Due 02.11.2012", "02.11.2012", "2012-11-02 12:00"),
         ("Shut since 10/28", "10/28", "2012-10-28 12:00"),
+        ("Born 31/12/99", "31/12/99", "1999-12-31 12:00"),
+        ("Logged 2012-10-29T12:00:00Z.", "2012-10-29T12:00:00Z", "2012-10-29 12:00"),
+        ("Logged 29-Oct-2012", "29-Oct-2012", "2012-10-29 12:00"),
+        ("Gala on may 5th", "may 5th", "2012-05-05 12:00"),
+        ("Open next\xa0Monday", "next\xa0Monday", "2012-11-05 12:00"),
+        ("Left a  few\ndays ago", "a  few\ndays ago", "2012-10-28 12:00"),
+        ("Built a year ago", "a year ago", "2011-10-31 12:00"),
+        ("Built last month", "last month", "2012-09-30 12:00"),
+        ("Open Monday, 12 November", "Monday, 12 November", "2012-11-12 12:00"),
+        ("Open Fri 11/9", "Fri 11/9", "2012-11-09 12:00"),
+        ("Open Friday next week", "Friday next week", "2012-11-09 12:00"),
+        ("Shut last week on Monday", "last week on Monday", "2012-10-22 12:00"),
+        ("Shut a week ago today", "a week ago today", "2012-10-24 12:00"),
+        ("Open a week from tomorrow", "a week from tomorrow", "2012-11-08 12:00"),
+        ("Monday will be cold", "Monday", "2012-11-05 12:00"),
+        ("Friday was cold", "Friday", "2012-10-26 12:00"),
+        ("It was dry, but rain is due Friday", "Friday", "2012-11-02 12:00"),
     ],
 )
 def test_a_mention_is_found_and_placed(text, mention, when):
@@ -65,6 +83,12 @@ def test_a_mention_is_found_and_placed(text, mention, when):
         "February 31 and 99/99/2012",
         "I sat in the sun all day",
         "Version 1.2.10, in Oct 2012",
+        "étoday, todayé, ſunday",
+        "Bins go out every Monday, and the last Sunday of May",
+        "My last night in town",
+        "The day before the storm, the night after Sandy, the week after next",
+        "Twenty one days ago, half an hour ago",
+        "Running on 1/2 a tank for the next day or two",
     ],
 )
 def test_lookalikes_are_no_dates(text):
@@ -86,3 +110,31 @@ def test_mentions_name_their_posts():
     found = find_dates(pa.array(["none", None, "today, tomorrow"]), np.zeros(3, int), "UTC")
     assert found.post.tolist() == [2, 2]
     assert not len(find_dates(pa.array([], pa.string()), np.zeros(0, int), "UTC"))
+
+
+def test_hours_elapse_across_a_change_of_the_clocks():
+    second_half_past_one = int(pd.Timestamp("2012-11-04 06:30Z").timestamp())
+    found = find_dates(pa.array(["today, 2 hours ago"]), np.array([second_half_past_one]), ZONE)
+    assert (found.time - second_half_past_one).tolist() == [0, -7200]
+
+
+PIECES = """today yesterday tmrw tonight night morning the day days week weekend month years mins hr
+ago from now later before after last next this that same following Monday SUNDAY fri thurs jan March
+may Oct. of on since a ten few 0 1 12 29 31 99 999 1st 1900 2099 0000 2012-02-30 2012/1/1 1/2 11/2/12
+1.2.0001 ٣ ſunday İ é 日 was will""".split()  # noqa: SIM905
+GAPS = [" "] * 12 + ["", "/", "-", ".", ", ", "\n", "  ", "\xa0", "\u2003"]
+
+
+@pytest.mark.parametrize("zone", [ZONE, "Pacific/Apia"])  # Samoa had no 30 December 2011
+def test_any_jumble_at_any_time_gives_sound_mentions_and_the_hint_hides_none(zone, monkeypatch):
+    rng = np.random.default_rng(0)
+    parts = np.strings.add(rng.choice(PIECES, (8_000, 6)), rng.choice(GAPS, (8_000, 6)))
+    texts = pa.array(["".join(row[: 1 + at % 6]) for at, row in enumerate(parts.tolist())])
+    times = rng.choice([0, NO_TIME, 1325152800, -2208900000, 4102300000, 2**40, -(2**40)], 8_000)
+    found = find_dates(texts, times, zone)
+    assert len(found) > 1_000
+    assert (found.start < found.end).all()
+    assert (found.end[:-1] <= found.start[1:])[np.diff(found.post) == 0].all()
+    assert set(pd.to_datetime(found.time, unit="s").year) <= set(range(1899, 2101))
+    monkeypatch.setattr(module, "_HINT", "")
+    assert find_dates(texts, times, zone).post.tolist() == found.post.tolist()
