@@ -34,7 +34,7 @@ CASES = [
     [("Hail on Monday ", "here", "07-06"), ("and sun the day after", "here", "07-07")],
     [
         ("🌧 Storms in Paris today; ", "Paris", "07-08"),
-        ("they reach Cologne tomorrow", "Cologne", "07-09"),
+        ("they will be in Cologne tomorrow", "Cologne", "07-09"),
     ],
     [
         ("We were in Hamburg on 2 July, ", "Hamburg", "07-02"),
@@ -66,5 +66,5 @@ def test_a_posts_words_are_shared_out_among_its_chunks(load, cleaning):
     corpus = load(csv_of(text=texts))
     scope = Scope.of(corpus, Filter())
     text = scope.words(cleaning)
-    starts = word_starts(*chunks_of(corpus, scope.posts, silent), text, text.starts)
+    starts = word_starts(*chunks_of(corpus, scope.posts, silent), text, text.words, text.starts)
     assert np.diff(starts).tolist() == [1, 3, 3, 3]

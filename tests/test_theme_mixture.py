@@ -99,7 +99,7 @@ def test_the_likelihood_never_falls(options, changes):
 
 
 def test_planted_words_times_and_places_are_recovered_from_a_random_start():
-    problem, theme_word, cell_theme = drawn(2_000, 60)
+    problem, theme_word, cell_theme = drawn(1_200, 300)  # a short post hides its own themes
     found = themes.fit_themes(problem, anywhere(), silent, tolerance=1e-6)[0]
     apart = np.abs(theme_word[:, None] - found.word_theme.T).sum(axis=2) / 2
     true, own = linear_sum_assignment(apart)

@@ -18,17 +18,17 @@ TRUE = Shapes(
 TOPIC_WORD = np.random.default_rng(0).dirichlet(np.full(SIZE, 0.1), 3)
 
 
-def drawn(posts, length):
-    """Posts of two chunks. A chunk's time comes from the topic of one of its words."""
-    rng = np.random.default_rng(1)
-    mixes = rng.dirichlet(np.full(3, ALPHA), posts).repeat(2, axis=0)
-    topic = np.array([rng.choice(3, length, p=mix) for mix in mixes])
+def drawn(posts, length, pieces=2):
+    """Posts of a few chunks. A chunk's time comes from the topic of one of its words."""
+    rng, count = np.random.default_rng(1), posts * pieces
+    mixes = rng.dirichlet(np.full(3, ALPHA), posts).repeat(pieces, axis=0)
+    topic = (rng.random((count, length, 1)) > mixes.cumsum(axis=1)[:, None, :2]).sum(axis=2)
     words = (rng.random((topic.size, 1)) > TOPIC_WORD.cumsum(axis=1)[topic.ravel()]).sum(axis=1)
     time = rng.beta(*TRUE.beta[topic[:, 0]].T)
-    place = TRUE.eta[topic].mean(axis=1) + rng.normal(0, 8, (2 * posts, 3)) * [1, 1, 0]
+    place = TRUE.eta[topic].mean(axis=1) + rng.normal(0, 8, (count, 3)) * [1, 1, 0]
     time[3::20], place[5::20] = np.nan, np.nan
-    starts = np.arange(2 * posts + 1) * length
-    return Chunked(words.astype(np.uint16), starts, np.arange(posts + 1) * 2, time, place)
+    starts = np.arange(count + 1) * length
+    return Chunked(words.astype(np.uint16), starts, np.arange(posts + 1) * pieces, time, place)
 
 
 def plain_conditional(chunks, topic, at):
@@ -62,17 +62,19 @@ def test_a_sweep_and_its_last_conditional_equal_their_plain_twins(posts):
     assert (counts == timeplace.count_words(chunks, topic, SIZE, 3)).all()
 
 
-def test_planted_words_times_and_places_are_recovered_from_a_random_start():
-    fit = timeplace.fit_timeplace(drawn(1_500, 10), np.ones((SIZE, 3)), 0, silent)
+@pytest.mark.parametrize(("length", "pieces", "slack"), [(1, 20, 1), (10, 2, 4)])
+def test_planted_words_times_and_places_are_recovered_from_a_random_start(length, pieces, slack):
+    """The model gives each word a time of its own. Words that share one are pulled to one topic."""
+    fit = timeplace.fit_timeplace(drawn(1_500, length, pieces), np.ones((SIZE, 3)), 0, silent)
     found = fit.word_topic / fit.word_topic.sum(axis=0)
     apart = np.abs(TOPIC_WORD[:, None] - found.T).sum(axis=2) / 2
     true, own = linear_sum_assignment(apart)
-    assert apart[true, own].max() < 0.06
+    assert apart[true, own].max() < 0.03 * slack
     fitted, planted = stats.beta(*fit.shapes.beta[own].T), stats.beta(*TRUE.beta.T)
-    assert fitted.mean() == pytest.approx(planted.mean(), abs=0.04)
-    assert fitted.std() == pytest.approx(planted.std(), abs=0.04)
-    assert np.linalg.norm(fit.shapes.eta[own] - TRUE.eta, axis=1).max() < 3
-    assert fit.shapes.rho**0.5 == pytest.approx(8, rel=0.15)
+    assert fitted.mean() == pytest.approx(planted.mean(), abs=0.005 * slack)
+    assert fitted.std() == pytest.approx(planted.std(), abs=0.005 * slack)
+    assert np.linalg.norm(fit.shapes.eta[own] - TRUE.eta, axis=1).max() < 2 * slack
+    assert fit.shapes.rho**0.5 == pytest.approx(8, abs=slack)
 
 
 def test_the_seed_decides_the_result():

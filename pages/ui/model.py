@@ -42,7 +42,7 @@ def time_and_place(atlas: Atlas, topic: Topic) -> None:
             st.plotly_chart(curve, config={"displayModeBar": False})
     with where:
         state.say(model_views.fitted_place(details, topic.id), "strong")
-        if details.spread_km:
+        if details.has_position(topic.id):
             show.draw(model_views.position_map(details, topic.id, show.look(410, 380)), "position")
             hue = colour(topic.id)
             st.html(cards.key([(hue, hue, "fitted position"), (GREY, GREY, "its chunks")]))

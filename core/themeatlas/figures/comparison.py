@@ -40,12 +40,14 @@ def curves(sides: Sequence[tuple[Atlas, Topic]], measure: str, from_peak: bool) 
     for number, (atlas, topic) in enumerate(sides):
         own = charts.curves(atlas, [Spot(topic.id)], measure)
         trace, starts, hue = own.data[0].to_plotly_json(), atlas.periods.edges[:-1], colour(number)
-        since = (starts - starts[atlas.peak(topic.id)]) / (3600 if hourly else _DAY)
+        solid = np.array(trace["marker"]["color"]) == colour(topic.id)
+        # A hollow point rests on few people, and is the peak only if all are hollow.
+        peak = np.argmax(np.nan_to_num(own.data[0].y) + solid)
+        since = (starts - starts[peak]) / (3600 if hourly else _DAY)
         trace["x"] = (
             since if from_peak else in_zone(starts, sides[0][0].periods.zone).tz_localize(None)
         )
         trace["name"] = escape(data_set(atlas), quote=False)
-        solid = np.array(trace["marker"]["color"]) == colour(topic.id)
         trace["line"]["color"] = trace["marker"]["line"]["color"] = hue
         trace["marker"]["color"] = np.where(solid, hue, faded(hue, 0))
         traces.append(trace)

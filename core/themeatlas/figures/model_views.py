@@ -1,5 +1,6 @@
 """What only one model can show: how EM converged, and a topic's fitted time, place and chunks."""
 
+from functools import partial
 from html import escape
 
 import numpy as np
@@ -13,6 +14,7 @@ from themeatlas.figures.decks import Deck, Look, deck, layer, tip, view_of
 from themeatlas.figures.palette import GREY, colour, faded, rgb
 from themeatlas.geo.sphere import KM_PER_DEGREE
 from themeatlas.geo.towns import name_places
+from themeatlas.models.themes import MAX_STEPS
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.details import Details
 from themeatlas.pooling.periods import in_zone
@@ -26,8 +28,6 @@ MODEL_NAMES = {
     "themes": "Themes (takes seed words)",
     "timeplace": "Time and place LDA",
 }
-_HALF_WITHIN = np.sqrt(2 * np.log(2))
-"""Half of a round Gaussian lies within this many standard deviations."""
 _BARS, _DOTS, _CHUNK_LETTERS = 60, 1_500, 400
 
 
@@ -48,7 +48,7 @@ def convergence(details: Details) -> go.Figure:
 
 def convergence_verdict(details: Details) -> str:
     steps = len(details.likelihood)
-    if details.settled:
+    if steps < MAX_STEPS:
         return f"Yes. The themes stopped improving after {steps} steps."
     return f"Not quite. The themes were still improving at the limit of {steps} steps."
 
@@ -83,45 +83,30 @@ def time_curve(atlas: Atlas, details: Details, topic: int) -> go.Figure:
 
 
 def fitted_place(details: Details, topic: int) -> str:
-    lat, lon = details.position[[topic]].T
-    if np.isnan(lat[0]):
+    if not details.has_position(topic):
         return "There are no coordinates or named towns to fit a position to."
-    (name,) = name_places(lat, lon, np.array([max(details.spread_km / 4, 0.5)]))
-    return f"Centred on {name}, give or take {_reach(details):,.0f} km."
+    (lat, lon), reach = details.position[[topic]].T, details.reach_km(topic)
+    (name,) = name_places(lat, lon, np.array([max(reach / 4, 0.5)]))
+    return f"Centred on {name}, with half of it within {max(reach, 1):,.0f} km."
 
 
 def position_map(details: Details, topic: int, look: Look) -> Deck:
-    """The fitted position, in a ring that would hold half of its chunks, over those chunks."""
-    chunks, (lat, lon), hue = details.chunks, details.position[topic], rgb(colour(topic))
-    own = np.flatnonzero((details.chunk_topic == topic) & np.isfinite(chunks.lat))
+    """The fitted position, in a ring that holds half of its chunks, over those chunks."""
+    (lat, lon), hue = details.position[topic], rgb(colour(topic))
+    own, reach = details.placed_chunks(topic), max(details.reach_km(topic), 1)
     own = own[:: len(own) // _DOTS + 1]
-    points = np.column_stack([chunks.lon[own], chunks.lat[own]]).astype(float).round(3)
+    points = np.column_stack([details.chunks.lon[own], details.chunks.lat[own]]).astype(float)
     centre = [{"at": [lon, lat], "tip": tip(fitted_place(details, topic))}]
-    dots = {"get_position": "at", "radius_units": String("pixels")}
-    edge = {"stroked": True, "line_width_min_pixels": 2, "line_width_max_pixels": 2}
-    ring = {"get_position": "at", "get_radius": 1000 * _reach(details), "get_line_color": hue}
-    rows = [{"at": point} for point in points.tolist()]
+    circles = partial(layer, "ScatterplotLayer", get_position="at")
+    dots = partial(circles, radius_units=String("pixels"))
+    edge = {"stroked": True, "get_line_color": hue, "line_width_units": String("pixels")}
+    rows = [{"at": point} for point in points.round(3).tolist()]
     below = [
-        layer(
-            "ScatterplotLayer",
-            "chunks",
-            rows,
-            get_radius=3,
-            get_fill_color=[*rgb(GREY), 150],
-            **dots,
-        ),
-        layer("ScatterplotLayer", "reach", centre, get_fill_color=[*hue, 22], **ring, **edge),
+        dots("chunks", rows, get_radius=3, get_fill_color=[*rgb(GREY), 150]),
+        circles("reach", centre, get_radius=1000 * reach, get_fill_color=[*hue, 22], **edge),
     ]
-    pin = layer(
-        "ScatterplotLayer",
-        "centre",
-        centre,
-        get_radius=7,
-        get_fill_color=hue,
-        pickable=True,
-        **dots,
-    )
-    around = np.clip(lat + np.array([-2, 2]) * _reach(details) / KM_PER_DEGREE, -70, 70)
+    pin = dots("centre", centre, get_radius=7, get_fill_color=hue, pickable=True)
+    around = np.clip(lat + np.array([-2, 2]) * reach / KM_PER_DEGREE, -80, 80)
     return deck(below, view_of(around, np.full(2, lon), look), look, above=[pin])
 
 
@@ -143,10 +128,6 @@ def chunked_posts(atlas: Atlas, details: Details, posts: dict[int, str]) -> str:
             )
         items.append(f"<li>{''.join(pieces)}</li>")
     return f'<ul class="posts">{"".join(items)}</ul>' if items else cards.text("No posts.", "quiet")
-
-
-def _reach(details: Details) -> float:
-    return max(float(_HALF_WITHIN * details.spread_km), 1.0)
 
 
 def _when(atlas: Atlas, details: Details, chunk: int) -> str:

@@ -83,7 +83,7 @@ def _cuts(texts: pa.Array, dates: DateMentions, places: Mentions) -> Iterator[tu
     """A post is cut between two of its dates, or two of its places, unless it is cut there yet."""
     same_date = np.abs(np.diff(dates.time)) < np.where(_beside(dates), _DAY, 1)
     apart = distance_km(places.lat[:-1], places.lon[:-1], places.lat[1:], places.lon[1:])
-    reach = np.maximum(places.km[:-1], places.km[1:])
+    reach = 2 * np.maximum(places.km[:-1], places.km[1:])  # few regions are round
     same_place = apart <= np.where(_beside(places), reach, 0)
     gaps = pd.concat([_gaps(dates, same_date), _gaps(places, same_place)])
     last = -1, 0

@@ -41,7 +41,8 @@ def sampling_notes(pooled: Pooled, model: str) -> tuple[str, ...]:
     from themeatlas.models.gibbs import sampled_part
 
     seen = min(map(sampled_part, pooled.blocks))
-    return (f"The sampler saw a random {100 * seen:.2g}% of the pooled words.",) * (seen < 0.99)
+    note = f"The sampler saw a random {100 * seen:.2g}% of the pooled words."
+    return (note,) if seen < 0.99 else ()
 
 
 def _share_out(count: int, blocks: list[sparse.csr_array]) -> np.ndarray:

@@ -8,11 +8,13 @@ where t and l are its chunk's time and place, and z̄ the chunk's shares of the 
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import betaln
 
 from themeatlas.base.executor import float_kernel, inline_kernel
 from themeatlas.base.progress import Progress
+from themeatlas.models.assignment import NO_TOPIC
 
 ALPHA, BETA = np.float32(0.1), np.float32(0.01)
 SWEEPS = 80
@@ -59,6 +61,11 @@ class Sampled:
     chunk_topic: sparse.csr_array
     shapes: Shapes
 
+    @property
+    def leading(self) -> np.ndarray:
+        """The topic of most of each chunk's words."""
+        return np.where(np.diff(self.chunk_topic.indptr), self.chunk_topic.argmax(axis=1), NO_TOPIC)
+
 
 def fit_timeplace(
     chunks: Chunked, word_topic: np.ndarray, seed: int, progress: Progress, sweeps: int = SWEEPS
@@ -79,6 +86,17 @@ def fit_timeplace(
             total += counts
     chunk_topic = _count_chunks(chunks, topic, topics)
     return Sampled(total / min(rounds, _AVERAGED), chunk_topic, fit_shapes(chunks, chunk_topic))
+
+
+def centres(chunks: Chunked, fit: Sampled) -> np.ndarray:
+    """Topics x 3: η′z̄, averaged over the placed chunks that each topic leads; NaN if none.
+
+    η itself is for a chunk on one topic alone, which few are, and so lies beyond the real place.
+    """
+    leading, topics = fit.leading, len(fit.shapes.eta)
+    placed = np.flatnonzero(np.isfinite(chunks.place[:, 0]) & (leading != NO_TOPIC))
+    expected = fit.chunk_topic[placed] @ fit.shapes.eta / np.diff(chunks.starts)[placed, None]
+    return pd.DataFrame(expected).groupby(leading[placed]).mean().reindex(range(topics)).to_numpy()
 
 
 def count_words(chunks: Chunked, topic: np.ndarray, size: int, topics: int) -> np.ndarray:

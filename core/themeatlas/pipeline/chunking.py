@@ -1,9 +1,11 @@
 """A fit's posts as chunks, each with its words, its time and its place."""
 
+from difflib import SequenceMatcher
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from themeatlas.base.partitions import NO_TIME, OWN, fetch
 from themeatlas.base.progress import Progress
@@ -13,7 +15,9 @@ from themeatlas.geo.mentions import find_places
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.details import Details
 from themeatlas.text.matrix import PostWords
-from themeatlas.text.tokens import tokenize
+from themeatlas.text.tokens import words_of
+
+_OPENING = 3
 
 
 def chunks_of(corpus: Corpus, posts: np.ndarray, progress: Progress) -> tuple[Chunks, pa.Array]:
@@ -50,15 +54,28 @@ def raw_texts(corpus: Corpus, posts: np.ndarray) -> pa.Array:
 
 
 def word_starts(
-    chunks: Chunks, texts: pa.Array, text: PostWords, post_starts: np.ndarray
+    chunks: Chunks, texts: pa.Array, text: PostWords, words: np.ndarray, post_starts: np.ndarray
 ) -> np.ndarray:
-    """Where each chunk's words begin among its post's, which begin at `post_starts`."""
-    later = np.flatnonzero(chunks.start > 0)
-    post = chunks.post[later]
-    ends = zip(texts.take(post).to_pylist(), chunks.start[later].tolist(), strict=True)
-    tokens = tokenize(pa.array([whole[:end] for whole, end in ends], pa.string()))
-    known = np.asarray(pc.is_in(pc.ascii_ltrim(tokens.spellings, "#"), text.vocabulary))
-    before = np.diff(np.cumsum([0, *known[tokens.words]])[tokens.starts])
+    """Where each chunk's words begin among `words`, in which the posts' begin at `post_starts`."""
     starts = np.append(post_starts[chunks.post], post_starts[-1])
-    starts[later] = np.minimum(starts[later] + before, post_starts[post + 1])
-    return np.maximum.accumulate(starts)
+    vocabulary = np.array(text.vocabulary.to_pylist(), object)
+    for post in np.unique(chunks.post[chunks.start > 0]).tolist():
+        own, whole = slice(*np.searchsorted(chunks.post, [post, post + 1])), texts[post].as_py()
+        pieces = [whole[a:b] for a, b in zip(chunks.start[own], chunks.end[own], strict=True)]
+        kept = vocabulary[words[post_starts[post] : post_starts[post + 1]]]
+        starts[own] += _words_before(pieces, kept.tolist())
+    return starts
+
+
+def _words_before(pieces: list[str], kept: list[str]) -> np.ndarray:
+    """How many of a post's `kept` words come before each of its pieces.
+
+    Cleaning has dropped, stemmed, shortened and joined words since, so they are lined up with
+    those of the text by their first letters.
+    """
+    written = [words_of(piece) for piece in pieces]
+    sides = ([word[:_OPENING] for word in side] for side in (chain(*written), kept))
+    matches = SequenceMatcher(None, *sides).get_matching_blocks()
+    cuts = np.cumsum([0, *map(len, written[:-1])])
+    ends = [np.where(cuts > a, b + np.minimum(cuts - a, size), 0) for a, b, size in matches]
+    return np.max(ends, axis=0)

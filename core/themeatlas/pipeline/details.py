@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from themeatlas.geo.chunks import Chunks
+from themeatlas.geo.sphere import distance_km
 
 
 def _nothing() -> np.ndarray:
@@ -23,16 +24,12 @@ class Details:
     notes: tuple[str, ...] = ()
     likelihood: np.ndarray = field(default_factory=_nothing)
     """Of `themes`: the log-likelihood of a word, before each step of EM."""
-    settled: bool = True
-    """Whether EM ended before its limit of steps."""
     span: tuple[int, ...] = ()
     """Of `timeplace`, as is the rest: the seconds since 1970 that Beta's 0 and 1 stand for."""
     beta: np.ndarray = field(default_factory=_nothing)
     """Each topic's a and b; NaN for a topic of automated posts, which the model does not see."""
     position: np.ndarray = field(default_factory=_nothing)
-    """Each topic's latitude and longitude."""
-    spread_km: float = 0.0
-    """√ρ: how far chunks lie from where they are expected, along one axis; 0 with no places."""
+    """Each topic's latitude and longitude; NaN if none of its chunks has a place."""
     chunks: Chunks = field(default_factory=_no_chunks)
     """Their `post` is a post's id."""
     chunk_topic: np.ndarray = field(default_factory=_nothing)
@@ -41,6 +38,18 @@ class Details:
     def covers(self, topic: int) -> bool:
         """Whether `timeplace` fitted this topic."""
         return topic < len(self.beta) and bool(np.isfinite(self.beta[topic]).all())
+
+    def placed_chunks(self, topic: int) -> np.ndarray:
+        return np.flatnonzero((self.chunk_topic == topic) & np.isfinite(self.chunks.lat))
+
+    def has_position(self, topic: int) -> bool:
+        return bool(np.isfinite(self.position[topic]).all())
+
+    def reach_km(self, topic: int) -> float:
+        """Half of a topic's chunks lie within this distance of its position."""
+        own = self.placed_chunks(topic)
+        apart = distance_km(self.chunks.lat[own], self.chunks.lon[own], *self.position[topic])
+        return float(np.median(apart))
 
     def reordered(self, order: np.ndarray, renumbered: np.ndarray) -> "Details":
         """For the topics in this `order`. `renumbered` is each one's new id, and then -1."""

@@ -14,8 +14,8 @@ from themeatlas.geo.extent import is_stray
 from themeatlas.geo.sphere import EARTH_KM, to_degrees, to_vectors
 from themeatlas.models import starts
 from themeatlas.models.assignment import NO_TOPIC, Posts, assign
-from themeatlas.models.themes import MAX_STEPS, Problem, fit_themes
-from themeatlas.models.timeplace import Chunked, fit_timeplace
+from themeatlas.models.themes import Problem, fit_themes
+from themeatlas.models.timeplace import Chunked, centres, fit_timeplace
 from themeatlas.models.topics import Topics
 from themeatlas.pipeline.chunking import chunks_of, word_starts
 from themeatlas.pipeline.details import Details
@@ -64,39 +64,43 @@ def fit_posts(
     progress: Progress,
 ) -> tuple[Topics, Details]:
     """Automated posts stay out of it, and their topics stay as they were pooled."""
-    text, automated = posts.text, pooled[pooled.automated]
+    text, usual = posts.text, posts.text.posts_with / posts.text.posts_with.sum()
     seeds, notes = _seeds(text, settings.seed_words if settings.model == "themes" else ())
-    start = starts.with_seeds(pooled[~pooled.automated], seeds, len(text.vocabulary))
-    rows = np.flatnonzero(~posts.automated & (text.lengths > 0))
+    company = starts.telling(_company(text, seeds), usual)
+    start = starts.with_seeds(pooled[~pooled.automated], seeds, company)
+    rows, left_out = _modelled(posts, start, settings)
+    if not len(rows):
+        note = f"There is too little for the model {settings.model}, so these are NMF's topics."
+        return pooled, Details((note,))
+    sample = Sample.of(text, rows)
+    guess = starts.distributions(start, sample.word_background)
+    if settings.model == "themes":
+        problem = themes_problem(posts, places, sample, len(start), settings, seeds)
+        mixture, likelihood = fit_themes(problem, guess, progress)
+        word_topic, details = mixture.word_theme, Details(likelihood=likelihood)
+    else:
+        word_topic, details = _timeplace(scope, text, sample, guess, settings.seed, progress)
+    found = [starts.telling_topics(word_topic, usual, start), pooled[pooled.automated]]
+    return Topics.joined(found), replace(details, notes=(*notes, *left_out))
+
+
+def _modelled(posts: Posts, start: Topics, settings: Settings) -> tuple[np.ndarray, list[str]]:
+    """The rows to fit, and notes on those left out."""
+    rows, notes = np.flatnonzero(~posts.automated & (posts.text.lengths > 0)), list[str]()
     if not len(start) or not len(rows):
-        return pooled, Details(
-            (f"There is too little for {settings.model}; these are NMF's topics.",)
-        )
+        return rows[:0], notes
     if not settings.every_post:
         # Both papers model posts on one subject. In a stream of all talk, chatter swamps events.
         themed = assign(posts, start, rows).topic != NO_TOPIC
         if themed.sum() >= _FEW_POSTS * len(start) and not themed.all():
             rows = rows[themed]
             notes.append(f"Everyday talk was left out, which leaves {len(rows):,} posts to model.")
-    words = text.lengths[rows].sum()
+    words = posts.text.lengths[rows].sum()
     step = max(words / MAX_WORDS[settings.model], len(rows) * len(start) / MAX_POST_TOPICS)
     if step > 1:
         rows = rows[np.linspace(0, len(rows) - 1, int(len(rows) / step) + 1).astype(int)]
         notes.append(f"The model saw an even sample of {len(rows):,} posts; all are counted.")
-
-    sample = Sample.of(text, rows)
-    guess = starts.distributions(start, sample.word_background)
-    if settings.model == "themes":
-        problem = themes_problem(posts, places, sample, len(start), settings, seeds)
-        mixture, likelihood = fit_themes(problem, guess, progress)
-        word_topic, details = (
-            mixture.word_theme,
-            Details((), likelihood, len(likelihood) < MAX_STEPS),
-        )
-    else:
-        word_topic, details = _timeplace(scope, text, sample, guess, settings.seed, progress)
-    found = starts.telling_words(word_topic, text.posts_with / text.posts_with.sum(), start)
-    return Topics.joined([found, automated]), replace(details, notes=tuple(notes))
+    return rows, notes
 
 
 def _seeds(
@@ -104,11 +108,20 @@ def _seeds(
 ) -> tuple[list[np.ndarray], list[str]]:
     """Each seeded theme's words as numbers, and a note on those that the vocabulary lacks."""
     themes = [words_of(" ".join(phrases)) for phrases in typed]
+    seeds = [np.unique(known) for known in map(text.numbers, themes) if len(known)]
     unknown = [word for words in themes for word in words if not len(text.numbers([word]))]
     note = f"These seed words are too rare here, or are stop words: {', '.join(unknown)}."
-    return [np.unique(known) for known in map(text.numbers, themes) if len(known)], [note] * bool(
-        unknown
-    )
+    return seeds, [note] if unknown else []
+
+
+def _company(text: PostWords, seeds: list[np.ndarray]) -> np.ndarray:
+    """Words x seeded themes: each word's share of the posts that hold one of a theme's seeds."""
+    shares = np.zeros((len(text.vocabulary), len(seeds)))
+    for theme, words in enumerate(seeds):
+        uses = np.flatnonzero(np.isin(text.words, words))
+        rows = np.unique(np.searchsorted(text.starts, uses, "right") - 1)
+        shares[:, theme] = Sample.of(text, rows).word_background
+    return shares
 
 
 def themes_problem(
@@ -143,15 +156,12 @@ def _timeplace(
     chunks, texts = chunks_of(scope.corpus, posts, part(progress, 0, 0.2))
     chunked, span, middle = timeplace_problem(scope, text, sample, chunks, texts)
     fit = fit_timeplace(chunked, guess, seed, part(progress, 0.2, 1))
-    position = np.column_stack(to_degrees((fit.shapes.eta + middle).T))
-    placed = bool(np.isfinite(chunked.place).any())
     details = Details(
         span=span,
         beta=fit.shapes.beta,
-        position=np.where(placed, position, np.nan),
-        spread_km=fit.shapes.rho**0.5 * placed,
+        position=np.column_stack(to_degrees((centres(chunked, fit) + middle).T)),
         chunks=replace(chunks, post=posts[chunks.post]),
-        chunk_topic=np.where(np.diff(chunked.starts), fit.chunk_topic.argmax(axis=1), NO_TOPIC),
+        chunk_topic=fit.leading,
     )
     return fit.word_topic, details
 
@@ -164,7 +174,7 @@ def timeplace_problem(
     posted = marks.time[posts[marks.dated[posts]]]
     time, span = _unit_times(chunks.time, posted if len(posted) else chunks.time[chunks.names_date])
     place, middle = _centred_places(chunks.lat, chunks.lon)
-    first_words = word_starts(chunks, texts, text, sample.starts)
+    first_words = word_starts(chunks, texts, text, sample.words, sample.starts)
     first_chunks = np.searchsorted(chunks.post, np.arange(len(posts) + 1))
     return Chunked(sample.words, first_words, first_chunks, time, place), span, middle
 
