@@ -6,7 +6,7 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import pytest
 from test_desk import desk, done, home  # noqa: F401 (fixtures)
-from test_projects import rename, reopened
+from test_projects import batch, rename, reopened
 
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.source import Source
@@ -63,6 +63,14 @@ def test_importing_replaces_nothing_and_deleting_the_twin_harms_nothing(desk, ex
     assert (len(desk.atlas.posts(limit=5)), projects.listed()) == (5, [twin])
 
 
+def test_appended_posts_travel_and_so_does_a_name_that_looks_like_a_pattern(desk, home):
+    desk.open(Source(batch(home, "[sandbags]"), more=(desk.source.path,)))
+    projects.append(done(desk).project.id, batch(home, "shelter"), {"feed": 1})
+    archives.write(desk.project, file := BytesIO())
+    twin = reopened(archives.read(file))
+    assert (len(twin.corpus), twin.records("positions")) == (220, {"feed": 1})
+
+
 def test_very_repetitive_posts_are_not_taken_for_a_trap(home):
     (home / "same.csv").write_text("text\n" + f"{'flood ' * 300}\n" * 400)
     archives.write(done(Desk(Source(home / "same.csv"))).project, file := BytesIO())
@@ -82,6 +90,8 @@ def test_harmful_and_damaged_files_are_refused_and_leave_nothing(desk, exported,
     for path in (*tricks, f"{digest}/..\\x", f"{digest}/*", f"{digest}/C:x"):
         for field in ("path", "gazetteer"):
             assert "outside itself" in refusal(naming(field, path))
+        assert "outside itself" in refusal(zipped(contents | {"batches": [path]}, files))
+    assert "than any export" in refusal(zipped(contents | {"edits": [[]] * 600_000}, files))
     assert "newer Theme Atlas" in refusal(zipped({"format": archives.FORMAT + 1}, {}))
     assert "times its size" in refusal(zipped(contents, {name: bytes(10**7)}, ZIP_DEFLATED))
     assert "has changed" in refusal(zipped(contents, {name: b"text\nother posts\n"}))

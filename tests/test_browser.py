@@ -131,7 +131,7 @@ def visit(page, name, question, *signs):
 
 def upload(page, path):
     visit(page, "Data", "Did my file load right?", page.get_by_test_id("stFileUploader"))
-    page.locator("input[type=file]").set_input_files(path)
+    page.locator("input[type=file]").first.set_input_files(path)
     settle(page, coverage(page, path))
 
 

@@ -12,7 +12,7 @@ from streamlit.testing.v1 import AppTest
 from themeatlas.base.source import Source
 from themeatlas.figures.charts import Spot
 from themeatlas.pipeline.edits import Edit, Wording
-from themeatlas.workspace import launch
+from themeatlas.workspace import launch, projects
 from themeatlas.workspace.desks import desk_for
 
 VIEWS = {
@@ -115,21 +115,15 @@ class Tab:
 
 @pytest.fixture
 def tab(tmp_path, monkeypatch):
-    """Open a tab on the sample, or on a file with this content. No edits are left behind."""
-    tabs = []
+    """Open a tab on the sample, or on a file with this content."""
 
     def tab(content=None, name="posts.csv"):
         path = launch.SAMPLE if content is None else tmp_path / name
         if content is not None:
             path.write_text(content, "utf-8", newline="")
-        tabs.append(Tab(path, monkeypatch))
-        return tabs[-1]
+        return Tab(path, monkeypatch)
 
-    yield tab
-    for desk in (each.desk for each in tabs):
-        for _ in desk.edits:
-            desk.edit(None)
-        desk.job.wait()
+    return tab
 
 
 def test_every_view_of_the_sample_says_that_it_is_invented(tab):
@@ -303,3 +297,16 @@ def test_the_data_folder_and_the_sample_are_one_click_away(tab, tmp_path, monkey
     assert "other.csv · 100 posts" in words
     opened.click("Back to the sample")
     assert opened.desk.source == Source(launch.SAMPLE)
+
+
+def test_a_project_can_be_renamed_reopened_and_deleted(tab):
+    first = tab(posts_file("author"))
+    first.show("data")
+    first.set("text_input", "Project name", MARKUP)
+    opened = tab(csv_of(text=TEXTS[:100]), "other.csv")
+    opened.show("data")
+    project = projects.find(MARKUP).id
+    assert "240 posts" in opened.set("selectbox", "Or a saved project", project)
+    assert "has been deleted" in opened.click("Delete for good")
+    assert (projects.get(project), opened.desk.source) == (None, Source(launch.SAMPLE))
+    assert "has been deleted" in first.show()

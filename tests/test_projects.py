@@ -7,21 +7,27 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from datetime import date
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
+import xlsxwriter
 import xxhash
-from test_desk import POSTS, about, desk, done, home  # noqa: F401 (fixtures)
+from builders import csv_of
+from test_desk import POSTS, TALK, about, desk, done, home  # noqa: F401 (fixtures)
 
 from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.settings import Filter, Settings
+from themeatlas.base.settings import Area, Filter, Settings
 from themeatlas.base.source import Source
 from themeatlas.figures.charts import Spot
 from themeatlas.lab.experiments import Experiment
 from themeatlas.pipeline.edits import Edit, Wording
+from themeatlas.pipeline.fitting import model_details
 from themeatlas.pipeline.resuming import RESTORED
+from themeatlas.pipeline.search import Query
 from themeatlas.workspace import projects, showing, store, views
 from themeatlas.workspace.desk import Desk
 from themeatlas.workspace.desks import desk_for
@@ -29,6 +35,21 @@ from themeatlas.workspace.setups import Setup
 from themeatlas.workspace.uploads import open_uploads
 
 # ruff: noqa: F811
+
+
+AREA = [[-75, 40], [-73, 40], [-73, 42], [-75, 42], [-75, 40]]
+WARD = {
+    "type": "Feature",
+    "properties": {"name": "Ward 1"},
+    "geometry": {"type": "Polygon", "coordinates": [AREA]},
+}
+
+
+def batch(home, word):
+    """Ten later posts."""
+    rows = {"text": [f"{word} lane{row}x" for row in range(10)], "time": ["2024-05-05"] * 10}
+    (path := home / f"{word}.csv").write_text(csv_of(**rows), newline="")
+    return path
 
 
 def reopened(project, person=""):
@@ -83,11 +104,70 @@ def test_the_same_posts_under_another_name_resume_their_project(desk, home):
     assert done(again).corpus.zone == "UTC"
 
 
-def test_a_project_keeps_the_other_files_that_its_source_names(desk, home):
-    (towns := home / "towns.csv").write_text("name,lat,lon\nWeston,40.7,-74\n")
-    desk.open(replace(desk.source, gazetteer=towns))
-    kept = done(desk).project.setup.source.gazetteer
-    assert (kept.is_relative_to(home / "projects"), kept.read_text()) == (True, towns.read_text())
+def test_a_project_keeps_a_folder_of_files_with_its_gazetteer_and_boundaries(home):
+    (folder := home / "given" / "posts").mkdir(parents=True)
+    (folder / "a.csv").write_text(POSTS.replace("pumps", "Zqton"), newline="")
+    shutil.copy(folder / "a.csv", folder / "again.csv")
+    batch(folder, "sandbags")
+    (towns := folder.parent / "towns.csv").write_text("name,lat,lon\nZqton,40.7,-74\n")
+    (wards := folder.parent / "wards.geojson").write_text(
+        json.dumps({"type": "FeatureCollection", "features": [WARD]})
+    )
+    desk = Desk(Source(folder, gazetteer=towns, boundaries=wards, locate="text"))
+    done(desk).refit(places="boundaries")
+    seen = done(desk).atlas
+    shutil.rmtree(folder.parent)
+    shutil.rmtree(home / "cache")
+    again = reopened(desk.project).atlas
+    assert (len(again.corpus), again.corpus.report.located) == (210, 100)
+    assert (list(again.places.names), again.topics) == (["Ward 1"], seen.topics)
+
+
+def test_every_setting_comes_back_as_it_was(desk):
+    scope = Filter("a", date(2024, 5, 1), date(2024, 5, 2), Area(1, 2, 3, "b"), {"c": ["d"]})
+    changed = Settings(
+        *("grid:3", "6h", 4, "themes", "counts", 5, "e", scope, True, True, True),
+        *(0.1, 0.2, 0.3, "f, g\nh"),
+    )
+    assert all(getattr(changed, f.name) != getattr(Settings(), f.name) for f in fields(changed))
+    setup = Setup(replace(desk.keeper.source, sheet="Two", title="i"), changed, scope, "paper")
+    assert Setup.read(desk.project.id, setup.spelled()) == setup
+
+
+def test_an_open_desk_outlives_its_file_and_the_cache(desk, home):
+    seen, project = desk.atlas.topics, desk.project.id
+    (home / "posts.csv").write_text("text\nwritten over\n")
+    shutil.rmtree(home / "cache")
+    desk.catch_up()
+    assert (done(desk).atlas.topics, len(desk.atlas.posts(limit=3))) == (seen, 3)
+    (home / "posts.csv").unlink()
+    desk.open(replace(desk.source, timezone="Asia/Tokyo"))
+    assert (done(desk).corpus.zone, desk.project.id, desk.saved) == ("Asia/Tokyo", project, True)
+
+
+def test_a_batch_is_appended_once_and_reaches_every_desk(desk, home):
+    rename(desk, "smoke", "Depot fire")
+    for position, word in enumerate(["sandbags", "sandbags", "shelter"]):
+        projects.append(desk.project.id, path := batch(home, word), {"feed": position})
+        path.unlink()
+    desk.catch_up()
+    for each in (done(desk), reopened(desk.project), done(Desk(Source(home / "posts.csv")))):
+        assert (len(each.corpus), each.records("positions")) == (220, {"feed": 2})
+        assert (about(each, "smoke").label, each.project.posts) == ("Depot fire", 220)
+    job = desk.job
+    desk.catch_up()
+    assert desk.job is job
+    projects.delete(desk.project.id)
+    assert holding(home, b"sandbags") == []
+
+
+def test_a_batch_whose_position_cannot_be_kept_is_not_appended(desk, home):
+    project, path = desk.project.id, batch(home, "sandbags")
+    with pytest.raises(TypeError):
+        projects.append(project, path, {"feed": 1, "other": object()})
+    assert (projects.batches(project), desk.records("positions")) == ((), {})
+    projects.append(project, path, {"feed": 1})
+    assert len(projects.batches(project)) == 1
 
 
 def test_fields_that_a_saved_setup_lacks_take_their_defaults(desk):
@@ -106,6 +186,8 @@ def test_an_upgrade_keeps_the_topics_and_edits_that_people_saw(desk, monkeypatch
         again = reopened(desk.project)
         assert [(t.label, t.words, t.posts) for t in again.atlas.topics] == seen
         assert (RESTORED in again.atlas.notes, again.unmatched, again.untested) == (True, [], False)
+    with pytest.raises(AtlasError, match="afresh"):
+        model_details(again.atlas)
     again.refind()
     assert len(done(again).atlas.topics) == len(reopened(desk.project).atlas.topics) == 1
 
@@ -163,6 +245,17 @@ def test_a_link_restores_its_view_on_a_desk_of_ones_own(desk):
     assert (back.update_link(), ann.filter) == (link, Filter())
 
 
+def test_a_link_holds_the_search_until_other_code_may_number_its_posts(desk, monkeypatch):
+    query = Query.of("smoke", topic=[0, 1], purpose="asking", posts=[3, 4], copies=True)
+    desk.choices.update(query=query, by={"mentioned"}, topic=1, long=[0] * (views.MAX_ITEMS + 1))
+    back = views.followed(link := desk.update_link()).choices
+    found = back.pop("query")
+    assert (found.words, found.chosen, found.copies) == ("smoke", query.chosen, True)
+    assert (found.posts.tolist(), back) == ([3, 4], {"by": {"mentioned"}, "topic": 1})
+    upgrade(monkeypatch)
+    assert views.followed(link).choices == back
+
+
 def test_a_dead_link_says_so(desk, monkeypatch):
     monkeypatch.setenv("THEMEATLAS_PROJECT", desk.project.id)
     lost = done(desk_for("", "", "made up"))
@@ -183,6 +276,16 @@ def test_deleting_leaves_no_copy_of_the_posts_and_spares_other_projects(desk, ho
     assert ({*(home / "cache").iterdir()}, projects.listed()) == (kept, [desk.project])
     other.record("notes", "2", "zqsecret")
     assert (other.keeper.deleted, holding(home, b"zqsecret")) == (True, [])
+
+
+def test_deleting_reaches_a_workbook_inside_an_archive(home):
+    with xlsxwriter.Workbook(file := BytesIO()) as book:
+        texts = [f"zqsecret {TALK[row % 2]} gate{row}x" for row in range(50)]
+        book.add_worksheet().write_column(0, 0, ["text", *texts])
+    with ZipFile(home / "packed.zip", "w") as archive:
+        archive.writestr("posts.xlsx", file.getvalue())
+    projects.delete(done(Desk(Source(home / "packed.zip"))).project.id)
+    assert holding(home, b"zqsecret") == []
 
 
 def test_a_projects_results_are_the_last_to_be_evicted(desk, home):
