@@ -73,8 +73,8 @@ def test_a_given_set_of_posts_shows_under_its_title_until_the_search_is_widened(
 def test_words_and_facets_narrow_the_list_and_clear_widens_it(opened):
     page = opened()
     page.ready("posts")
-    assert "119 posts." in page.set("text_input", "Search words", "smoke")
-    assert "60 posts." in page.set("multiselect", "Date", [3])
+    assert "1 post and" in page.set("multiselect", "Purpose", ["asking"])
+    assert page.widget("multiselect", "Purpose").options[0] == "Asking for help (1)"
     assert "No post matches" in page.set("text_input", "Search words", "river")
     assert "239 posts" in page.click("Clear")
 

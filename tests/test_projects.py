@@ -26,8 +26,8 @@ from themeatlas.figures.charts import Spot
 from themeatlas.lab.experiments import Experiment
 from themeatlas.pipeline.edits import Edit, Wording
 from themeatlas.pipeline.fitting import model_details
+from themeatlas.pipeline.query import Query
 from themeatlas.pipeline.resuming import RESTORED
-from themeatlas.pipeline.search import Query
 from themeatlas.workspace import projects, showing, store, views
 from themeatlas.workspace.desk import Desk
 from themeatlas.workspace.desks import desk_for
@@ -246,7 +246,7 @@ def test_a_link_restores_its_view_on_a_desk_of_ones_own(desk):
 
 
 def test_a_link_holds_the_search_until_other_code_may_number_its_posts(desk, monkeypatch):
-    query = Query.of("smoke", topic=[0, 1], purpose="asking", posts=[3, 4], copies=True)
+    query = Query("smoke", topic=[0, 1], purpose="asking", posts=[3, 4], copies=True)
     desk.choices.update(query=query, by={"mentioned"}, topic=1, long=[0] * (views.MAX_ITEMS + 1))
     back = views.followed(link := desk.update_link()).choices
     found = back.pop("query")

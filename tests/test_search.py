@@ -44,7 +44,8 @@ def atlas(tmp_path_factory):
         topic=["theirs"] * len(ROWS),
     )
     path.write_text(content, "utf-8", newline="")
-    return themeatlas.fit(path, hotspots=False, places="kmeans:2", period="1d", topics=2)
+    settings = {"places": "kmeans:2", "period": "1d", "topics": 2, "weighting": "counts"}
+    return themeatlas.fit(path, hotspots=False, **settings)
 
 
 @pytest.fixture(scope="module")
