@@ -1,6 +1,8 @@
 """Places by name: how often right, how many resolved, and how fast.
 
-python -m benchmarks.places FOLDER [--half tuning]    with geocorpora.csv.gz and airline_2015.csv.gz
+python -m benchmarks.places FOLDER [--half tuning] [--sample]
+
+FOLDER holds geocorpora.csv.gz and airline_2015.csv.gz.
 """
 
 import argparse
@@ -57,16 +59,20 @@ def judged(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     return found.drop(unjudged), gold.dropna(subset="latitude")
 
 
-def resolved_share(locations: pd.Series) -> float:
-    """Of the non-empty values, counted once a post."""
-    counts = locations.dropna().str.strip().replace("", None).value_counts()
-    return float(counts.iloc[resolve_fields(counts.index.tolist()).post].sum() / counts.sum())
+def resolved(locations: pd.Series) -> pd.DataFrame:
+    """A row for each post with a profile location. `name` is missing where it did not resolve."""
+    written = locations.str.strip().replace("", None).dropna()
+    values = written.value_counts().index
+    found = resolve_fields(values.tolist())
+    places = {"name": found.name.to_pylist(), "lat": found.lat, "lon": found.lon}
+    return pd.DataFrame(places, values[found.post]).reindex(written)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--half", choices=HALVES, default="held-out")
+    parser.add_argument("--sample", action="store_true", help="print 200 profiles to label")
     options = parser.parse_args()
     found, gold = judged(geocorpora(options.folder, options.half))
     scores = {"precision": found["right"].mean(), "recall": gold["right"].mean()}
@@ -75,7 +81,10 @@ def main() -> None:
     print_row(geocorpora=options.half, found=len(found), gold=len(gold), **scores)
 
     airline = pd.read_csv(options.folder / "airline_2015.csv.gz")
-    print_row(profile_locations_resolved=resolved_share(airline["tweet_location"]))
+    profiles = resolved(airline["tweet_location"])
+    print_row(profile_locations=len(profiles), resolved=profiles["name"].notna().mean())
+    if options.sample:
+        print(profiles.dropna().sample(200, random_state=2).to_csv(float_format="%.1f"))
 
     texts = pa.array(airline["text"].tolist() * 5)
     start = process_time()

@@ -140,7 +140,7 @@ def add_areas(places: list[Place], world: Path, us: Path) -> None:
         outer = add(country, national)
         for name, regional in national.groupby("state"):
             state = states.get(name) if code == "US" else None
-            region = area(name, regional, state and shapes["state"][state["fips"]], outer)  # type: ignore[arg-type]
+            region = area(name, regional, state and shapes["state"][state["fips"]], outer)
             if state:
                 region.call(state["code"], Form.CODE)
             inner = add(region, regional)

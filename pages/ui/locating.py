@@ -56,12 +56,11 @@ def panel(desk: Desk) -> None:
 
 def _own_file(desk: Desk, name: str) -> None:
     label, hint = _FILES[name]
-    if path := getattr(desk.source, name):
+    if path := getattr(desk.corpus.source if desk.corpus else desk.source, name):
         st.caption(label)
         state.say(path.name, "strong")
-        st.button(
-            "Remove", key=f"remove-{name}", on_click=_reopen, args=(desk,), kwargs={name: None}
-        )
+        without = {name: None} | ({"find_boundaries": False} if name == "boundaries" else {})
+        st.button("Remove", key=f"remove-{name}", on_click=_reopen, args=(desk,), kwargs=without)
         return
     key = f"{name}-{hash(desk.source.path)}"
 

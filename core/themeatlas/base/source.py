@@ -50,6 +50,8 @@ class Source:
     """The sheet of a workbook. The likeliest one, if None."""
     title: str | None = None
     """A column to put in front of the text."""
+    find_boundaries: bool = True
+    """Whether GeoJSON areas that come with the posts serve as `boundaries`, if none are named."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", _absolute(self.path))

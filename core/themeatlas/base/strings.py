@@ -1,6 +1,7 @@
 """Arrow strings as the bytes that they are."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -40,6 +41,18 @@ def is_unspaced(word: str) -> bool:
 def joined(words: Iterable[str]) -> str:
     """Words as they are written: with spaces, but for those of scripts that have none."""
     return re.sub(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])", "", " ".join(words))
+
+
+def numbered(names: Iterable[str]) -> list[str]:
+    """The names, all different: the second "Hill" becomes "Hill (2)"."""
+    found, uses = dict[str, None](), Counter[str]()
+    for base in names:
+        name = base
+        while name in found:
+            uses[base] += 1
+            name = f"{base} ({uses[base] + 1})"
+        found[name] = None
+    return list(found)
 
 
 def any_phrase(phrases: Iterable[str]) -> str:

@@ -94,7 +94,7 @@ def posts(table: pd.DataFrame) -> str:
     for post in table.to_dict("records"):
         when = "" if pd.isna(post.get("time")) else phrases.moment(post["time"])
         repeats = f"repeated {phrases.amount(post['copies'], 'times')}" if post["copies"] else ""
-        known = (post.get(name) for name in ("place", "author", "about"))
+        known = (post.get("approximate") or post.get("place"), *map(post.get, ("author", "about")))
         facts = " · ".join(filter(None, (when, *known, repeats)))
         body = escape(shortened(post["text"], _POST_LETTERS))
         items.append(f'<li><p dir="auto">{body}</p>{text(facts, "quiet")}</li>')

@@ -8,7 +8,7 @@ import pandas as pd
 from themeatlas.geo.sphere import nearest, to_vectors
 from themeatlas.geo.towns import towns
 from themeatlas.pipeline.corpus import Corpus
-from themeatlas.pipeline.locations import How
+from themeatlas.pipeline.locations import COARSE_KM, How
 
 _WAYS = {
     How.GIVEN: "coordinates",
@@ -56,5 +56,6 @@ def names(corpus: Corpus) -> pd.DataFrame:
     )
     if found.real and not corpus.boundaries:
         town = nearest(to_vectors(lat, lon), towns().vectors)
-        table.insert(3, "Nearest town", towns().name.take(town).to_pylist())
+        near = np.where(km <= COARSE_KM, towns().name.take(town).to_pylist(), "")
+        table.insert(3, "Nearest town", near)
     return table

@@ -33,6 +33,7 @@ def report(row: pd.Series, letters: int) -> str:
     when = "" if pd.isna(row.get("time")) else phrases.moment(row["time"])
     point = "" if pd.isna(row["lat"]) else f"{row['lat']:.4f}, {row['lon']:.4f}"
     where = " ".join(filter(None, (row["place"], point and f"({point})"))) or "no location"
+    where = row.get("approximate") or where  # its point would send help to the wrong door
     again = len(row["posts"]) - 1
     repeats = f"repeated {phrases.amount(again, 'times')}" * bool(again)
     facts = " · ".join(filter(None, (when, where, repeats, row.get("author"))))

@@ -1,7 +1,6 @@
 """A user's own areas, such as wards or districts, from GeoJSON."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +12,7 @@ import pandas as pd
 import shapely
 
 from themeatlas.base.errors import AtlasError
+from themeatlas.base.strings import numbered
 from themeatlas.geo.gazetteer import Gazetteer, own_gazetteer
 from themeatlas.geo.spelling import name_key
 from themeatlas.geo.sphere import KM_PER_DEGREE
@@ -69,7 +69,7 @@ class Boundaries:
 
     @cached_property
     def polygons(self) -> dict[str, list[list]]:
-        """By name, each piece of an area as rings of [lon, lat], with only the detail a map needs."""
+        """By name, each piece of an area as rings of [lon, lat], in the detail that maps need."""
         corners = max(100_000 // len(self.names), 12)
         plain = shapely.simplify(self.shapes, shapely.length(self.shapes) / min(corners * 4, 2000))
         return {
@@ -118,9 +118,7 @@ def read_boundaries(path: Path) -> Boundaries:
             f"{path.name} has {len(solid):,} areas. Boundaries need 1 to {MAX_AREAS:,} polygons."
         )
     if (np.abs(shapely.total_bounds(shapes)) > [180.01, 90, 180.01, 90]).any():
-        raise AtlasError(
-            f"{path.name} is not in degrees of longitude and latitude. Export it as WGS 84 (EPSG:4326)."
-        )
+        raise AtlasError(f"{path.name} is not in degrees. Export it as WGS 84 (EPSG:4326).")
     return Boundaries(*_named([properties[at] for at in solid]), shapes[solid])
 
 
@@ -138,9 +136,6 @@ def _named(properties: list[dict[str, Any]]) -> tuple[list[str], list[list[str]]
         return wordy + ("name" in name_key(column)) + table[column].nunique() / len(table)
 
     best = table[max(telling, key=merit)].tolist() if telling else [""] * len(table)
-    names, used = [], Counter[str]()
-    for number, name in enumerate(best, 1):
-        used[name := name or f"Area {number}"] += 1
-        names.append(name if used[name] == 1 else f"{name} ({used[name]})")
+    names = numbered(name or f"Area {number}" for number, name in enumerate(best, 1))
     codes = [column for column in telling if table[column].is_unique]
     return names, table[codes].to_numpy().tolist()

@@ -14,7 +14,7 @@ from themeatlas.geo.sphere import distance_km
 from themeatlas.geo.spotting import Span, spans
 
 _NO_PLACE = re.compile(
-    r"(location |place )?(withheld|unknown|unk|undisclosed|unspecified|redacted|hidden|private"
+    r"(location |place )?(with ?held.*|unknown|unk|undisclosed|unspecified|redacted|hidden|private"
     r"|none|null|nan|nil|n ?a|other|missing|tbd|not (known|given|available|specified|stated"
     r"|provided|applicable))( location)?|"
 )

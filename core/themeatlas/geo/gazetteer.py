@@ -14,7 +14,7 @@ from themeatlas.geo.spelling import name_key
 from themeatlas.geo.towns import towns
 
 _PEOPLE_PER_KM2 = 3000
-_FAMOUS = 10**12
+_UNDOUBTED = 10**12
 """The population given to a user's own places, so that none is ever doubted."""
 
 
@@ -63,6 +63,12 @@ class Gazetteer:
     def columns(self) -> dict[str, np.ndarray]:
         return {name: self.spellings[name].to_numpy() for name in ("place", "form", "also", "zipf")}
 
+    @cached_property
+    def countries(self) -> np.ndarray:
+        """The places that hold others and lie in none."""
+        outer = np.unique(self.within[self.within >= 0])
+        return outer[self.within[outer] < 0]
+
     def namesakes(self, row: int) -> range:
         """The rows that share the key whose first row this is."""
         return range(row, self._ends[np.searchsorted(self._ends, row, "right")])
@@ -110,8 +116,10 @@ def own_gazetteer(
     }
     return Gazetteer(
         pa.array([own[0] for own in names], pa.string()),
-        *(np.asarray(values, np.float32) for values in (lat, lon, km)),  # type: ignore[call-arg]
-        population=np.full(len(names), _FAMOUS),
+        lat=np.asarray(lat, np.float32),
+        lon=np.asarray(lon, np.float32),
+        km=np.asarray(km, np.float32),
+        population=np.full(len(names), _UNDOUBTED),
         within=np.full(len(names), -1),
         spellings=pa.table(spellings | {"form": plain, "also": plain, "zipf": plain}),
     )

@@ -78,8 +78,9 @@ def find_places(
     batches = [np.empty((0, 4), np.int32)]
     for first in range(0, len(texts), _BATCH):
         progress("Finding places in the text", first / len(texts))
-        found = list(_believed(texts[first : first + _BATCH], resolver))
-        batches.append(np.array(found, np.int32).reshape(-1, 4) + np.int32([first, 0, 0, 0]))
+        found = _believed(texts[first : first + _BATCH], resolver)
+        rows = [(first + post, *rest) for post, *rest in found]
+        batches.append(np.array(rows, np.int32).reshape(-1, 4))
     return mentions_of(known, *np.concatenate(batches).T.copy())
 
 

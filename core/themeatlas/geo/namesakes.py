@@ -4,6 +4,7 @@ Scores are powers of ten. A name is as common in print as its place is populous,
 commoner than that ("Nice", "Reading") mostly means something else.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -15,21 +16,29 @@ import numpy as np
 
 from themeatlas.geo.extent import Extent
 from themeatlas.geo.gazetteer import Also, Form, Gazetteer
+from themeatlas.geo.sphere import distance_km
 from themeatlas.geo.spotting import Span
 
 SURE = 1.0
 """The score of a name that its state or country follows. Zero is enough to be believed."""
 
 _FORM_COST = {Form.NAME: 0.0, Form.ALIAS: 1.3, Form.CODE: 0.0, Form.AIRPORT: 1.5}
+_OTHER_SCRIPT, _NATIVE_COST = re.compile("[^\x00-\u024f\u1e00-\u1eff]"), 0.6
+"""GeoNames lists 仙台 as an alias of Sendai, but to those who write so it is the name."""
 _ALSO_COST = {Also.WORD: 0.8, Also.FIRST_NAME: 0.7, Also.SURNAME: 0.2}
 _PRINT = 1.4
 """A place of 10^n people is believed while its name's Zipf frequency is under n less this."""
 _RAREST = 3.0
 """Words rarer than this are no likelier to be places: most are surnames and slips."""
+_FAMOUS, _FAME = 500_000, 0.6
+"""Large cities and countries are in print more than even their populations explain."""
 _LOWER_CASE_COST = 1.0
 _OFTEN, _FAMILIAR = 3, 1.0
 _CODE_COST = 1.2
 """Of a state's or airport's code on its own, as most short words in capitals are neither."""
+_TOSS_UP, _TOSS_UP_COST = 0.8, 1.5
+"""A namesake that weighs this nearly as much makes a name in running text this much less sure."""
+_DISTANT_KM = 100
 _BEST_ALONE = 1.8
 """However famous the place, the next word can overrule it: "Oxford Street"."""
 
@@ -38,6 +47,13 @@ class Option(NamedTuple):
     weight: float
     place: int
     form: int
+
+
+class Spelling(NamedTuple):
+    options: list[Option]
+    """The places that are spelled so, the likeliest first."""
+    score: float
+    toss_up: bool
 
 
 class Reading(NamedTuple):
@@ -54,7 +70,7 @@ class Resolver:
     """For countries and regions, their part of the places that these texts surely name."""
     familiar: set[int] = field(default_factory=set)
     """Places that they surely name again and again."""
-    _known: dict[int, tuple[list[Option], float]] = field(default_factory=dict, init=False)
+    _known: dict[int, Spelling] = field(default_factory=dict, init=False)
 
     def read(self, text: str, spans: list[Span], whole: bool = False) -> list[Reading]:
         """The likeliest place for each span. `whole` says that the text is meant as a place."""
@@ -63,7 +79,7 @@ class Resolver:
             if outer.start - inner.end <= 3 and (pair := self._nested(text, inner, outer, whole)):
                 if (
                     readings[at].score < SURE
-                    or self._options(inner.row)[0][0].place == readings[at].place
+                    or self._spelling(inner.row).options[0].place == readings[at].place
                 ):
                     readings[at] = Reading(inner, pair[0], SURE + 1)
                 readings[at + 1] = Reading(outer, pair[1], SURE + 1)
@@ -79,9 +95,14 @@ class Resolver:
         return replace(self, shares=shares, familiar={p for p, n in counts.items() if n >= _OFTEN})
 
     def _alone(self, text: str, span: Span, whole: bool) -> Reading:
-        options, score = self._options(span.row)
+        options, score, toss_up = self._spelling(span.row)
         written, best = text[span.start : span.end], options[0]
+        if toss_up and not whole:
+            score -= _TOSS_UP_COST
+        if best.form == Form.ALIAS and _OTHER_SCRIPT.match(written):
+            score += _FORM_COST[Form.ALIAS] - _NATIVE_COST
         if best.form >= Form.CODE:
+            score = min(score, _BEST_ALONE)
             if not (written.isupper() or whole):
                 score -= 3
             elif not whole and text.isupper():
@@ -91,17 +112,17 @@ class Resolver:
         elif written.islower() and not whole and text[span.start - 1 : span.start] != "#":
             word = self.gazetteer.columns["also"][span.row] & Also.WORD.value
             score -= _LOWER_CASE_COST * (2 if word or span.words > 1 else 1)
-        return Reading(span, best.place, score + span.cue)
+        return Reading(span, best.place, min(score, _BEST_ALONE) + span.cue)
 
     def _nested(self, text: str, inner: Span, outer: Span, whole: bool) -> tuple[int, int] | None:
         """The two places of "Paris, Texas", if the second name is of an area around the first."""
         gap, written = text[inner.end : outer.start], text[outer.start : outer.end]
         if gap.strip(" ,#") and not whole:
             return None
-        areas = {option.place: option.form for option in self._options(outer.row)[0]}
-        if not whole and text[inner.start].islower() and self._options(inner.row)[1] < -0.5:
+        areas = {option.place: option.form for option in self._spelling(outer.row).options}
+        if not whole and text[inner.start].islower() and self._spelling(inner.row).score < -0.5:
             return None
-        for option in self._options(inner.row)[0]:
+        for option in self._spelling(inner.row).options:
             for area in self.gazetteer.around(option.place):
                 if area in areas and (whole or option.form < Form.CODE):
                     # "Portland OR" is a place, but neither "Portland or" nor "PORTLAND OR".
@@ -110,8 +131,7 @@ class Resolver:
                         return option.place, area
         return None
 
-    def _options(self, row: int) -> tuple[list[Option], float]:
-        """The places with this spelling, the likeliest first, and the spelling's own score."""
+    def _spelling(self, row: int) -> Spelling:
         if row not in self._known:
             known, columns = self.gazetteer, self.gazetteer.columns
             rows = known.namesakes(row)
@@ -122,10 +142,20 @@ class Resolver:
             options = _town_first(sorted(options, reverse=True), known)
             score = options[0].weight - _PRINT - max(float(columns["zipf"][row]), _RAREST)
             score += _FAMILIAR * (options[0].place in self.familiar)
+            score += _FAME * (known.population[options[0].place] >= _FAMOUS)
             also = int(columns["also"][row])
             score -= sum(cost for flag, cost in _ALSO_COST.items() if also & flag.value)
-            self._known[row] = options, min(score, _BEST_ALONE)
+            self._known[row] = Spelling(options, score, self._is_toss_up(options))
         return self._known[row]
+
+    def _is_toss_up(self, options: list[Option]) -> bool:
+        """Whether a distant namesake is about as likely, as with any "Boone County"."""
+        known, (weight, best, _) = self.gazetteer, options[0]
+        rivals = [each.place for each in options[1:] if each.weight > weight - _TOSS_UP]
+        if not rivals:
+            return False
+        away = distance_km(known.lat[rivals], known.lon[rivals], known.lat[best], known.lon[best])
+        return bool((away > known.km[rivals] + known.km[best] + _DISTANT_KM).any())
 
     def _weight(self, place: int, form: int) -> float:
         known = self.gazetteer

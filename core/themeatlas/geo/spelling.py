@@ -29,7 +29,7 @@ def fold(text: str) -> str:
 
 
 def shortened(words: list[str]) -> list[str]:
-    return list(map(_SHORT.get, words, words))  # type: ignore[arg-type]
+    return list(map(_SHORT.get, words, words))
 
 
 def name_key(name: str) -> str:

@@ -1,14 +1,19 @@
 """Stretches of text that are spelled like a place, and how much they read like one."""
 
 import re
+from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
+from themeatlas.base.strings import is_unspaced
 from themeatlas.geo.gazetteer import Gazetteer
 from themeatlas.geo.spelling import WORD, fold, shortened
+from themeatlas.text.breaks import word_edges
 
 _NOT_PROSE = re.compile(r"https?://\S+|www\.\S+|[@&]\w+")
 _HUMPED = re.compile(r"#(\w*[a-zA-Z][A-Z][a-z]\w*|\w*[a-z][A-Z0-9]\w*)")
 _HUMP = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_GAP = re.compile(r"[][、。，,.!！?？/()（）]")
 _LONGEST_TEXT = 20_000
 
 _LEADS = {
@@ -16,6 +21,9 @@ _LEADS = {
     **dict.fromkeys(["north", "south", "east", "west", "central", "greater"], 1.0),
     **dict.fromkeys(["northern", "southern", "eastern", "western"], 1.2),
     **dict.fromkeys(["at", "from", "to", "of", "into", "around", "hits", "hit", "off"], 0.5),
+    **dict.fromkeys(
+        ["for", "with", "and", "over", "on"], 0.0
+    ),  # no part of a name, though in capitals
     **dict.fromkeys(["en", "em", "di", "à", "nan", "bei", "près", "cerca"], 0.7),
     **dict.fromkeys(["hurricane", "storm", "typhoon", "cyclone", "mr", "mrs", "dr", "by"], -1.5),
     **dict.fromkeys(["my", "your", "his", "her", "a", "an"], -0.6),
@@ -51,20 +59,28 @@ def spans(text: str, gazetteer: Gazetteer) -> list[Span]:
                 at = bounds.index(tag.span(1))
                 bounds[at : at + 1] = [hump.span() for hump in _HUMP.finditer(text, *tag.span(1))]
     words = shortened([folded[start:end] for start, end in bounds])
-    found, free = [], 0
+    found, free, edges = [], 0, None if text.isascii() else cache(partial(word_edges, text))
     for first, key in enumerate(words):
         if key not in rows or first < free:
             continue
-        row, last = rows[key], first
-        for further in range(first + 1, len(words)):
-            if (key := f"{key} {words[further]}") not in rows:
+        row = -1
+        for further in range(first, len(words)):
+            if further > first and (key := f"{key} {words[further]}") not in rows:
                 break
-            if rows[key] >= 0:
+            if rows[key] >= 0 and (
+                not edges or _stands_alone(text, bounds[first][0], bounds[further][1], edges)
+            ):
                 row, last = rows[key], further
         if row >= 0:
             cue, free = _cue(text, words, bounds, first, last), last + 1
             found.append(Span(bounds[first][0], bounds[last][1], row, free - first, cue))
     return found
+
+
+def _stands_alone(text: str, start: int, end: int, edges: Callable[[], set[int]]) -> bool:
+    """Without spaces, a name may be part of a word, as タイ (Thailand) is of タイヤ (tyre)."""
+    name = text[start:end]
+    return not is_unspaced(name) or (not _GAP.search(name) and {start, end} <= edges())
 
 
 def _cue(

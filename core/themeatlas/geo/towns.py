@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from themeatlas.base.strings import numbered
 from themeatlas.geo.extent import Extent
 from themeatlas.geo.sphere import EARTH_KM, distance_km, nearest, to_vectors, unwrap
 
@@ -84,15 +85,14 @@ def name_places(lat: np.ndarray, lon: np.ndarray, radius_km: np.ndarray) -> list
     own[hosts] = True
     east = (unwrap(lon, known.lon[town]) - known.lon[town]) * np.cos(np.radians(lat))
     side = np.round(np.arctan2(east, lat - known.lat[town]) / (np.pi / 4)).astype(int) % 8
-    names, used = [], Counter[str]()
+    names = []
     for i, name in enumerate(known.name.take(town).to_pylist()):
         if km[i] > max(_NAMING_KM, 1.5 * radius_km[i]):
             name = _coordinates(lat[i], lon[i])
         elif not own[i]:
             name = f"{km[i]:.{int(km[i] < 1)}f} km {_COMPASS[side[i]]} of {name}"
-        used[name] += 1
-        names.append(name if used[name] == 1 else f"{name} ({used[name]})")
-    return names
+        names.append(name)
+    return numbered(names)
 
 
 def _towns_around(centres: np.ndarray) -> np.ndarray:

@@ -64,6 +64,7 @@ def import_file(source: Source, progress: Progress, on_text: TextHook) -> Import
         "locate": "auto",
         "gazetteer": None,
         "boundaries": None,
+        "find_boundaries": True,
     }
     reading = replace(source, timezone=None, file_timezone=zone, **unread)  # type: ignore[arg-type]
     files = source.files

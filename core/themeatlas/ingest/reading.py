@@ -88,7 +88,7 @@ class Reading:
         _check_rows(top)
         header = tuple(top.table.column_names)
         if len(self._files) > 1 and _are_areas(top.table):
-            raise NoPosts("It holds areas, not posts. Open it as boundaries.")
+            raise NoPosts("It holds areas, not posts.")
         roles = self._roles_by_header[header] = find_roles(top.table, self._asked(header))
         day_first = self._source.date_order != "month-first"
         if "time" in roles and not self._source.date_order:

@@ -101,7 +101,7 @@ class _Trials:
         few = located < len(posts) / 10
         if "place" in corpus.roles and (few or (corpus.locations.how == How.PLACE).mean() > 0.5):
             column = corpus.roles["place"]
-            # A short list of names is someone's own division of the ground. A long one is free text.
+            # A short list of names is someone's division of the ground; a long one is free text.
             if 1 < len(corpus.categories(column)[0]) <= (5_000 if few else _LISTED_PLACES):
                 return Reason("places", f"column:{column}", {})
         if not located:

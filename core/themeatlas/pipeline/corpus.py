@@ -24,7 +24,7 @@ from themeatlas.ingest.report import ImportReport
 from themeatlas.pipeline.columns import categories
 from themeatlas.pipeline.locating import locate, locating_key
 from themeatlas.pipeline.locations import COARSE_KM, How, Locations
-from themeatlas.pipeline.own_places import boundaries_of
+from themeatlas.pipeline.own_places import boundaries_of, with_boundaries
 from themeatlas.pooling.periods import in_zone, is_stray_time
 from themeatlas.text.copies import find_originals
 from themeatlas.text.tokens import Tokens, author_hashes, partition_tokens, unescape
@@ -118,7 +118,9 @@ class Corpus:
         located = int(np.isfinite(marks.lat).sum())
         ends = [moment.isoformat() for moment in in_zone(_ends(timed), self.zone)]
         start, end = ends or (None, None)
-        notes = self.locations.notes()
+        notes = [*self.imported.notes, *self.locations.notes()]
+        if path := self.source.boundaries:
+            notes.append(f"Maps are drawn on the areas of {path.name}.")
         if len(timed) > self.imported.zoned and not (
             self.source.timezone or self.source.file_timezone
         ):
@@ -170,7 +172,7 @@ class Corpus:
     def table(self, posts: np.ndarray, columns: Sequence[str] = ()) -> pd.DataFrame:
         """These posts' time, author and text, and any of the file's own columns, indexed by id.
 
-        Where some posts are only roughly located, `approximate` holds the words that located each.
+        Where some posts are only roughly located, `approximate` says where and how roughly.
         """
         names: dict[str, str] = {
             role: self.roles[role] for role in ("text", "author") if role in self.roles
@@ -184,7 +186,7 @@ class Corpus:
         if "time" in self.roles:
             table.insert(0, "time", in_zone(self.marks.time[posts], self.zone))
         if self.locations.approximate:
-            table["approximate"] = pd.array(self.locations.name.take(posts).to_pylist(), "str")
+            table["approximate"] = pd.array(self.locations.caveats(posts), "str")
         return table
 
     def plain_words(self, posts: np.ndarray) -> pa.Array:
@@ -235,7 +237,7 @@ def open_corpus(source: Source, progress: Progress = silent) -> Corpus:
     imported = import_file(
         source, progress, lambda digest, texts: partition_tokens(digest, lambda: texts)
     )
-    key = cache.digest(imported.digest)
+    source, key = with_boundaries(source), cache.digest(imported.digest)
     marks = cache.cached("marks", key, Marks, lambda: _marks(imported.partitions))
     found = locate(imported, source, marks.lat, marks.lon, progress)
     if found.approximate:

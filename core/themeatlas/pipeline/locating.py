@@ -98,15 +98,12 @@ class _Locator:
         return self._blurred(found, km * np.isfinite(found.lat), How.BOX)
 
     def _piles(self, found: Locations) -> Locations:
-        """A stadium's visitors come from many places too, so profiles prove no pile."""
-        column = self.imported.roles.get("place")
-        if (
-            not column
-            or _PROFILE.search(column)
-            or not len(crowded := crowded_points(found.lat, found.lon))
-        ):
+        if not len(crowded := crowded_points(found.lat, found.lon)):
             return found
-        km = pile_km(crowded, found.lat, found.lon, self._column[1])
+        column = self.imported.roles.get("place")
+        # A stadium's visitors come from many places too, so profiles prove no pile.
+        address = self._column[1] if column and not _PROFILE.search(column) else None
+        km = pile_km(crowded, found.lat, found.lon, address)
         return self._blurred(found, km * (found.km == 0), How.PILE)
 
     def _blurred(self, found: Locations, km: np.ndarray, how: How) -> Locations:

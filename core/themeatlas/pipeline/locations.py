@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 COARSE_KM = 75
-"""A post known only to a wider area than this, such as a state or a country, is no point on a map."""
+"""A post known only to a wider area, such as a state or a country, is no point on a map."""
 
 
 class How(IntEnum):
@@ -22,7 +22,7 @@ class How(IntEnum):
 _NOTES = {
     How.GIVEN: "Located by their coordinates",
     How.BOX: "Located roughly, by the middle of an area that the export gives",
-    How.PILE: "Marked approximate, as their coordinates are shared by many different addresses",
+    How.PILE: "Marked approximate, as they are piled on one point, such as a town's centre",
     How.PLACE: "Located by the place name beside them",
     How.TEXT: "Located by a place that their text mentions, which need not be where they were made",
 }
@@ -52,6 +52,14 @@ class Locations:
     def approximate(self) -> bool:
         """Whether any post is."""
         return len(self.name) > 0
+
+    def caveats(self, posts: np.ndarray) -> list[str]:
+        """For each post, such as "Delmas 73, within about 7 km". Nothing for an exact one."""
+        names, kms = self.name.take(posts).to_pylist(), np.ceil(self.km[posts])
+        return [
+            ", ".join(filter(None, (name, f"within about {km:,.0f} km"))) if km else ""
+            for name, km in zip(names, kms, strict=True)
+        ]
 
     def counts(self) -> dict[How, int]:
         """The posts that were located in each way that any was."""

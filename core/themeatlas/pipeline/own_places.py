@@ -1,6 +1,8 @@
 """The places that a user supplies: a gazetteer, and boundaries."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 MAX_PLACES = 500_000
 _USUAL_KM = 0.5
+_GEOJSON = ".geojson"
 _COLUMNS = {
     "name": r"(place|location)?[ _]?name|place|location|title|label",
     "aliases": r"alias(es)?|alternate[ _]?names|other[ _]names",
@@ -36,6 +39,27 @@ def content_of(path: Path | None) -> str:
         return xxhash.xxh3_128_hexdigest(path.read_bytes()) if path else ""
     except OSError as error:
         raise AtlasError(f"{path} cannot be opened: {error.strerror}.") from None
+
+
+def with_boundaries(source: Source) -> Source:
+    """The source with the areas that come with its posts: among its files, or named like one.
+
+    A GeoJSON file that cannot serve is passed over, as nobody asked for it.
+    """
+    if source.boundaries or not source.find_boundaries:
+        return source
+    posts = [file for file in source.files if file.suffix.lower() != _GEOJSON]
+    offered = [file for file in source.files if file.suffix.lower() == _GEOJSON] if posts else []
+    offered += [
+        file.parent / (Path(file.name.removesuffix(".gz")).stem + _GEOJSON) for file in posts[:1]
+    ]
+    for path in offered:
+        with suppress(OSError, AtlasError), path.open("rb") as file:
+            top = file.read(2**20)
+            if b'Polygon"' in top and b'"Point"' not in top:
+                _boundaries(path, content_of(path))
+                return replace(source, boundaries=path)
+    return source
 
 
 def boundaries_of(source: Source) -> "Boundaries | None":
@@ -85,7 +109,7 @@ def _gazetteer(path: Path) -> Gazetteer:
         raise AtlasError(
             f"In {path.name}, '{lost.iloc[0]}' has no coordinates. Add them or remove it."
         )
-    aliases = table["aliases"].fillna("").astype(str).str.split("[|;,]", regex=True)
+    aliases = table["aliases"].astype("str").fillna("").str.split("[|;,]", regex=True)
     names = [[name.strip(), *more] for name, more in zip(table["name"], aliases, strict=True)]
     km = kilometres(table["km"])
     return own_gazetteer(names, table["lat"], table["lon"], np.where(km > 0, km, _USUAL_KM))

@@ -1,6 +1,7 @@
 """Word breaks in scripts that are written without spaces, from ICU's dictionaries."""
 
 import re
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +29,13 @@ def with_breaks(texts: pa.Array) -> pa.Array:
     for pieces in split:
         pieces[1::2] = map(broken.__getitem__, pieces[1::2])
     return pc.replace_with_mask(texts, chosen, pa.array(map("".join, split), pa.string()))
+
+
+def word_edges(text: str) -> set[int]:
+    """The offsets at which a word may start or end."""
+    from icu4py.breakers import WordBreaker
+
+    return set(accumulate(map(len, WordBreaker(text, "")), initial=0))
 
 
 def _broken(runs: set[str]) -> dict[str, str]:

@@ -16,6 +16,7 @@ from filelock import FileLock
 from themeatlas.base.cache import home
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.source import Source
+from themeatlas.pipeline.own_places import with_boundaries
 from themeatlas.workspace import store
 
 _HINTS = get_type_hints(Source)
@@ -38,7 +39,7 @@ class Files:
     def of(cls, source: Source) -> "Files":
         first, *rest = _post_files(source)
         more: dict[str, Any] = dict.fromkeys(_MORE_FILES, tuple(rest))
-        source = replace(source, path=first, **more)
+        source = with_boundaries(replace(source, path=first, **more))
         return cls(source, {path: _known_digest(path) for path in paths(vars(source))})
 
     @property
