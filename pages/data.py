@@ -76,7 +76,7 @@ if corpus := desk.corpus:
             st.metric("Rows", f"{report.rows:,}")
             st.metric("Posts", f"{report.posts:,}")
             st.metric("With a time", f"{report.dated:,}")
-            st.metric("With coordinates", f"{report.located:,}")
+            st.metric("With a place", f"{report.located:,}")
         for line in tables.report_lines(corpus, with_copies=bool(desk.atlas)):
             state.say(line)
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -100,6 +100,14 @@ if corpus := desk.corpus:
                     "overview.py", label="See what is happening", icon=":material/arrow_forward:"
                 )
 
+elif tables.asks_date_order(desk.job.trouble):
+    with outcome:
+        state.say("What does 03/04 mean in this file?", "strong")
+        with st.container(horizontal=True):
+            for order, meaning in zip(DATE_ORDERS, ("3 April", "March 4"), strict=True):
+                label = f"{meaning} ({order.replace('-', ' ')})"
+                st.button(label, on_click=reread, kwargs={"date_order": order}, type="primary")
+
 if not corpus and desk.job.running:
     st.stop()
 top = preview(desk.source)
@@ -119,14 +127,14 @@ if len(top.sheets) > 1:
     )
 if top.table is None:
     st.stop()
-columns = dict.fromkeys(["", *top.table.column_names, *(corpus.roles.values() if corpus else ())])
+roles = corpus.roles if corpus else top.roles(desk.source)
+columns = dict.fromkeys(["", *top.table.column_names, *(roles.values() if corpus else ())])
 with st.grid(5, min_column_width=150):
     for role, label in ROLE_LABELS.items():
-        name = corpus.roles.get(role, "") if corpus else getattr(desk.source, role) or ""
         state.control(
             st.selectbox,
             label,
-            name if name in columns else "",
+            roles[role] if roles.get(role) in columns else "",
             lambda new, role=role: desk.open(desk.source.with_column(role, new)),
             options=list(columns),
             format_func=lambda name: name or "None",
@@ -158,7 +166,11 @@ with st.grid(5, min_column_width=150):
         index=None,
         placeholder="Automatic",
     )
-language.panel(desk)
+views = ["The first posts, as read"] * bool(corpus)
+views.append("The top of the first file" if len(top.files) > 1 else "The top of the file")
+*as_read, as_written = st.tabs(views)
+if corpus:
+    as_read[0].dataframe(tables.first_posts(corpus), hide_index=True)
+as_written.dataframe(top.table, hide_index=True, height=213)
 locating.panel(desk)
-st.subheader("The top of the first file" if len(top.files) > 1 else "The top of the file")
-st.dataframe(top.table, hide_index=True)
+language.panel(desk)

@@ -3,9 +3,10 @@
 import json
 
 import pytest
-from builders import csv_of, problems, texts
+from builders import csv_of, problems, seconds, texts
 
-from themeatlas.ingest.batches import read_batch
+from themeatlas.base.source import Source
+from themeatlas.ingest.batches import batch_posts, read_batch
 
 WHEN = "2024-03-04T09:15:00Z"
 BOX = [[[-75, 40], [-75, 41], [-74, 41], [-74, 40]]]
@@ -121,6 +122,17 @@ def test_a_record_without_a_sound_id_gets_the_same_one_in_any_batch():
     assert ids == row([dry], "id") + row([wet], "id")
     rounded = read_batch(b"id,text\n5.7E+17,wet\n5.7E+17,dry\n").table["id"]
     assert len(rounded.unique()) == len(set(ids)) == 2
+
+
+def test_a_feed_is_read_alike_from_batch_to_batch():
+    source = Source("feed", timezone="Europe/Paris")
+    first = batch_posts([{"id": 7, "date": "13/03/2024", "user": "ann", "text": "wet"}], source)
+    later = batch_posts([{"id": 8, "date": "04/03/2024", "text": "dry"}, 5], source, first.layout)
+    (post,) = later.posts.select(["time", "file.id", "file.user", "file.text"]).to_pylist()
+    assert list(post.values()) == [seconds("2024-03-04T00:00+01:00"), "8", "", "dry"]
+    assert [flaw.kind for flaw in later.problems] == ["not_a_post"]
+    idle = batch_posts([{"limit": {"track": 5}}], source, first.layout)
+    assert (idle.posts, idle.layout, idle.problems[0].rows) == (None, first.layout, 1)
 
 
 @pytest.mark.parametrize("batch", [[], b"", b"[]", b"id,text\n", b"<rss><channel/></rss>"])

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import struct
 import zipfile
 from dataclasses import asdict
 from datetime import datetime
@@ -15,6 +16,7 @@ from builders import csv_of, problems, seconds, texts
 
 from themeatlas import AtlasError
 from themeatlas.base.source import Source
+from themeatlas.figures.tables import looks_swapped
 from themeatlas.geo.swaps import seem_swapped
 from themeatlas.ingest import json_records, readers
 from themeatlas.ingest.preview import preview
@@ -79,6 +81,9 @@ SAVED = {
     "zip": zipped({"README.txt": "Read me", "a/._b.csv": "x", "a/b.csv": POSTS.to_csv()}),
     "a zipped workbook": zipped({"b.xlsx": workbook(Posts=CELLS)}),
     "zipped parquet": zipped({"b.parquet": POSTS.to_parquet()}),
+    "geoparquet": POSTS[["time", "text"]]
+    .assign(geometry=[struct.pack("<BIdd", 1, 1, post["lon"], post["lat"]) for post in RECORDS])
+    .to_parquet(),
     "backslashes": POSTS.to_csv(doublequote=False, escapechar="\\"),
     "backslashes in quotes": POSTS.to_csv(doublequote=False, escapechar="\\", quoting=1),
 }
@@ -122,7 +127,7 @@ def test_the_sheet_of_posts_is_found_and_another_can_be_chosen(load):
     content = workbook(Wards=wards, Empty=[], Posts=[[], ["Storm"], *CELLS], Old=CELLS[:2])
     corpus = load(content)
     assert (texts(corpus), problems(corpus)) == (list(POSTS.text), {"above": [1, 2]})
-    assert "also has 'Wards', 'Old'" in corpus.imported.notes[0]
+    assert "also has 'Wards', 'Old'" in corpus.report.notes[0]
     top = preview(corpus.source)
     assert (top.sheets, top.sheet) == (("Wards", "Posts", "Old"), "Posts")
     assert len(load(content, sheet="old")) == 1
@@ -144,6 +149,24 @@ def test_a_title_is_joined_unless_the_text_repeats_it(load):
 @pytest.mark.parametrize("text", ["C:\\data\\", 'say \\"hi\\", ok'])
 def test_a_backslash_in_a_properly_quoted_file_is_text(load, text):
     assert texts(load(csv_of(text=[f"a, {text}", "dry"], id=[1, 2]))) == [f"a, {text}", "dry"]
+
+
+def test_backslashes_are_understood_far_below_the_top(load, monkeypatch):
+    monkeypatch.setattr(readers, "_DIALECT_SAMPLE", 64)
+    late = '2,"say \\"hi\\", ok",bo\n3,"rain: 5\\"",cy\n4,"wet, cold",di\n'
+    corpus = load("id,text,user\n" + "1,no power,al\n" * 9 + late)
+    assert (texts(corpus)[9:], problems(corpus)) == (['say "hi", ok', 'rain: 5"', "wet, cold"], {})
+
+
+def test_one_damaged_character_does_not_garble_the_rest(load):
+    corpus = load(("id,text\n" + "1,café à côté\n" * 3).encode() + b"2,cut \xf0\x9f\n")
+    assert texts(corpus) == ["café à côté"] * 3 + ["cut \ufffd"]
+    assert "characters are damaged" in corpus.report.notes[0]
+
+
+def test_pairs_of_unknown_order_are_not_passed_over_in_silence(load):
+    report = load('{"text": "no power", "coordinates": [-74.1, 40.7]}').report
+    assert "'coordinates' are not read" in report.notes[0]
 
 
 def test_rows_swallowed_by_any_column_are_reported(load):
@@ -179,11 +202,18 @@ def test_a_swap_that_stays_on_the_globe_shows_by_the_lack_of_towns(place):
     assert (seem_swapped(lat, lon), seem_swapped(lon, lat)) == (False, True)
 
 
+def test_a_swap_is_noted_in_the_report_and_can_be_undone(load):
+    content = csv_of(lat=[-74.0], lon=[40.7])
+    assert looks_swapped(load(content))
+    assert not looks_swapped(load(content, lat="lon", lon="lat"))
+
+
 FEED = "<rss><channel><item><title>{}</title></item></channel></rss>"
 REFUSED = [
     ("zip bomb", lambda: zipped({"a.csv": b"text\n" + b"a b\n" * 2**23})),
     ("zip bomb", lambda: zipped({"[Content_Types].xml": b" " * 2**25})),
     ("zip bomb", lambda: gzip.compress(b"text\n" + (b"a b " * 999 + b"\n") * 2**13)),
+    ("zip bomb", lambda: zipped({f"{n}.gz": gzip.compress(b"a b\n" * 2**20) for n in range(9)})),
     ("rare way", lambda: zipped({"a.csv": "text\na b"}, zipfile.ZIP_BZIP2)),
     ("inside an archive", lambda: zipped({"a.zip": zipped({"a.csv": "text\na b"})})),
     ("holds no CSV", lambda: zipped({"a.png": "x"})),
@@ -196,9 +226,10 @@ REFUSED = [
     ("longer than 1 MB", lambda: json.dumps([{"text": "a" * (2**20 + 1)}])),
     ("longer than 1 MB", lambda: pd.DataFrame({"text": ["a" * (2**20 + 1)]}).to_parquet()),
     ("longer than 1 MB", lambda: FEED.format("a" * 2**21)),
+    ("longer than 1 MB", lambda: 'id,text\n1,"a \\"b\\""\n2,' + "a" * 2**21),
     ("longer than 16 MB", lambda: json.dumps({"text": "a" * 2**25})),
-    ("over 2,000 fields", lambda: json.dumps([{str(key): "a b"} for key in range(2001)])),
-    ("cut short at line 5", lambda: json.dumps(RECORDS, indent=1)[:70]),
+    ("over 2,000 fields", lambda: json.dumps([dict.fromkeys(range(2001), "a b")])),
+    ("cut short at line 5", lambda: json.dumps(RECORDS, indent=1)[:60]),
     ("holds no records", lambda: "[]"),
     ("defines entities", lambda: '<!DOCTYPE rss [<!ENTITY a "b">]>' + FEED.format("&a;")),
     ("no web page", lambda: "<html><body>Sign in</body></html>"),

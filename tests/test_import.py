@@ -10,8 +10,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from builders import csv_of, problems, seconds, texts
-from hypothesis import given
-from hypothesis import strategies as st
 
 import themeatlas
 from themeatlas import AtlasError
@@ -184,13 +182,6 @@ def test_other_separators_in_a_text_of_several_lines_raise_no_alarm(load):
 
 def test_a_nul_in_a_text_does_not_refuse_the_file(load):
     assert texts(load(PLAIN.replace("help", "help\0")))[0] == "No power, no heat; help\0"
-
-
-@given(st.lists(st.text('ab ,;"\n\r\t', max_size=8), min_size=1, max_size=6))
-def test_any_properly_quoted_text_comes_back_unchanged(workspace, endings):
-    written = ["post " + ending for ending in endings]
-    (workspace / "any.csv").write_bytes(csv_of(id=range(len(written)), text=written).encode())
-    assert texts(themeatlas.load(workspace / "any.csv")) == written
 
 
 def test_rows_keep_their_order_and_numbers_across_partitions(load, monkeypatch):

@@ -1,4 +1,4 @@
-"""Real files load with no setting touched."""
+"""Real files load with no column, dialect or date order named."""
 
 import pytest
 from builders import texts
@@ -44,7 +44,7 @@ FILES = {
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_real_file_gives_its_counts_span_and_columns(real_data, name):
-    report = themeatlas.load(real_data / name).report
+    report = themeatlas.load(real_data / name, locate="coordinates").report
     counts, days, columns = FILES[name].split("|")
     assert f"{report.rows} {report.posts} {report.located} {report.dated}" == counts
     assert [moment[:10] for moment in (report.start, report.end) if moment] == days.split()

@@ -31,6 +31,12 @@ SPELLINGS = [
     "Mon Mar 04 2024 13:15:00 GMT-0800 (Pacific Standard Time)",
     "March 4th, 2024 at 9:15 p.m.",
     "4-Mar-24 21:15",
+    "04/Mar/2024:21:15:00 +0000",
+    "04MAR2024:21:15:00",
+    "4. MÄRZ 2024, 21:15",
+    "4 de marzo de 2024 9:15\xa0p. m.",
+    "2024年03月04日21時15分",
+    "2024-03-04 16:15 EST-0500",
     "04/03/2024 21:15",
     "04-03-2024 21.15",
     "4.3.24 21h15",
@@ -62,6 +68,22 @@ def test_twelve_am_is_midnight_and_twelve_pm_is_noon():
     assert read("2024-03-04 12:05 AM", "2024-03-04 12:05 PM") == expected
 
 
+def test_an_hour_needs_no_minutes_before_am_or_pm():
+    assert read("March 4, 2024 9 PM") == [seconds("2024-03-04T21:00")]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"date": ["03/14/2024 12:00:00 AM"], "time": ["9:15 PM"]},
+        {"date": ["2024-03-14T00:00:00.000"], "time": ["21:15"]},
+        {"fecha": ["14/03/2024"], "hora": ["21:15"]},
+    ],
+)
+def test_a_date_takes_its_time_of_day_from_a_second_column(load, columns):
+    assert load(csv_of(**columns)).marks.time[0] == seconds("2024-03-14T21:15")
+
+
 @pytest.mark.parametrize(
     "value",
     [
@@ -69,6 +91,11 @@ def test_twelve_am_is_midnight_and_twelve_pm_is_noon():
         "2024-13-01",
         "2024-03-04 25:00",
         "2024-03-04 09:61",
+        "2024-03-04 24:30",
+        "2024-03-04 13:15 AM",
+        "4 March 2024 21",
+        "4 marraskuuta 2024",
+        "4 jui 2024",
         "2024-03-04 09:15 +99:00",
         "2024-03-04 09:15 IST",
         "0000-00-00 00:00:00",

@@ -72,6 +72,11 @@ class Source:
     def name(self) -> str:
         return self.path.name + f" and {len(self.more):,} more" * bool(self.more)
 
+    @property
+    def written_zone(self) -> str:
+        """The zone of times that name none."""
+        return self.file_timezone or self.timezone or "UTC"
+
     def with_sheet(self, sheet: str | None) -> "Source":
         """The same source on another sheet, whose columns are guessed afresh."""
         guessed: dict[str, Any] = dict.fromkeys((*ROLES, "story", "title"))

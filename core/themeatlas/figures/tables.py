@@ -4,10 +4,11 @@ import csv
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from themeatlas.figures import findings, phrases
-from themeatlas.geo.swaps import seem_swapped
+from themeatlas.geo.swaps import SWAPPED
 from themeatlas.ingest.rejects import rejected_rows
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus
@@ -54,7 +55,23 @@ def looks_swapped(corpus: Corpus) -> bool:
     """Whether to offer to exchange the columns of latitude and longitude."""
     named = any(flaw.kind == "swapped_point" for flaw in corpus.report.problems)
     apart = corpus.roles.get("lat") != corpus.roles.get("lon")
-    return apart and (named or seem_swapped(corpus.marks.lat, corpus.marks.lon))
+    return apart and (named or SWAPPED in corpus.report.notes)
+
+
+def asks_date_order(trouble: str | None) -> bool:
+    return "--date-order" in (trouble or "")
+
+
+def first_posts(corpus: Corpus, count: int = 5) -> pd.DataFrame:
+    """What was made of the first rows, to hold against the file."""
+    posts = np.arange(min(count, len(corpus)))
+    table = corpus.table(posts)
+    if "time" in table:
+        table["time"] = table["time"].dt.strftime("%d %b %Y, %H:%M %Z").fillna("")
+    for name, degrees in (("latitude", corpus.marks.lat), ("longitude", corpus.marks.lon)):
+        table[name] = ["" if np.isnan(value) else f"{value:.4f}" for value in degrees[posts]]
+    shown = [name for name in ("time", "latitude", "longitude", "author", "text") if name in table]
+    return table[shown].rename(columns=str.capitalize)
 
 
 def files_read(files: Sequence[str]) -> str:

@@ -27,6 +27,8 @@ class File:
     stored: int
     """The bytes that it takes on disk, which are fewer inside an archive."""
     open: Callable[[], IO[bytes]]
+    harmless: int = _HARMLESS_BYTES
+    """How far it may unpack whatever its ratio. The members of an archive share one allowance."""
 
     @contextmanager
     def unpacked(self) -> Iterator[tuple[BinaryIO, Callable[[], float]]]:
@@ -38,7 +40,11 @@ class File:
 
             packed = raw.read(2) == b"\x1f\x8b"
             raw.seek(0)
-            data = _Gzip(raw, lambda: fraction() * self.stored) if packed else raw
+
+            def check(unpacked: int) -> None:
+                _check_ratio(unpacked, fraction() * self.stored, self.harmless)
+
+            data = _Gzip(raw, check) if packed else raw
             yield cast(BinaryIO, data), fraction
 
 
@@ -79,21 +85,25 @@ def _files(path: Path, archives: ExitStack) -> list[File]:
         return whole
     check_archive(archive, size)
     members = [
-        File(member.filename, member.file_size, member.compress_size, partial(archive.open, member))
+        member
         for member in sorted(archive.infolist(), key=lambda member: member.filename)
-        if not member.is_dir() and may_hold_posts(PurePosixPath(member.filename))
+        if may_hold_posts(PurePosixPath(member.filename)) and not member.is_dir()
     ]
     if not members:
         raise AtlasError(f"{path.name} holds no CSV, Excel, JSON, XML or Parquet file.")
-    return members
+    share = _HARMLESS_BYTES // len(members)
+    return [
+        File(each.filename, each.file_size, each.compress_size, partial(archive.open, each), share)
+        for each in members
+    ]
 
 
 class _Gzip(gzip.GzipFile):
     """A gzip file declares no size that can be trusted, so it is watched as it is read."""
 
-    def __init__(self, raw: IO[bytes], consumed: Callable[[], float]) -> None:
+    def __init__(self, raw: IO[bytes], check: Callable[[int], None]) -> None:
         super().__init__(fileobj=raw, mode="rb")
-        self._consumed = consumed
+        self._check = check
 
     def read(self, size: int | None = -1) -> bytes:
         if size is None or size < 0:
@@ -104,12 +114,12 @@ class _Gzip(gzip.GzipFile):
         return self._watched(super().read1(size))
 
     def _watched(self, content: bytes) -> bytes:
-        _check_ratio(self.tell(), self._consumed())
+        self._check(self.tell())
         return content
 
 
-def _check_ratio(unpacked: int, stored: float) -> None:
-    if unpacked > max(_HARMLESS_BYTES, MAX_RATIO * stored):
+def _check_ratio(unpacked: int, stored: float, harmless: int = _HARMLESS_BYTES) -> None:
+    if unpacked > max(harmless, MAX_RATIO * stored):
         raise AtlasError(
             f"The file unpacks to over {MAX_RATIO} times its size, as a zip bomb does. "
             "If you trust it, unpack it yourself and open the result."

@@ -3,19 +3,48 @@
 import io
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from themeatlas.base.source import Source
 from themeatlas.ingest.archives import File
 from themeatlas.ingest.chunks import Chunk, with_columns
+from themeatlas.ingest.layout import Layout, find_layout
 from themeatlas.ingest.overlap import are_sound, row_hashes
+from themeatlas.ingest.posts import parse_posts, reading_problems
 from themeatlas.ingest.readers import PARTITION_BYTES, explained, file_chunks
 from themeatlas.ingest.records import Record, record_chunks, unwrapped
-from themeatlas.ingest.report import NoPosts
+from themeatlas.ingest.report import NoPosts, Problem
 from themeatlas.ingest.roles import find_id
+
+
+@dataclass(frozen=True)
+class Batch:
+    posts: pa.Table | None
+    """Ready for `write_partition`, with each post's lasting id in `file.id`. None if no rows."""
+    layout: Layout | None
+    """To hand to the next batch, so that a feed is read alike throughout."""
+    problems: list[Problem]
+    zoned: int = 0
+    """How many times named their zone."""
+
+
+def batch_posts(
+    batch: bytes | Iterable[Any], source: Source, layout: Layout | None = None
+) -> Batch:
+    """The posts in a batch. With no `layout`, one is found as `source` asks; its path is unused."""
+    chunk = read_batch(batch)
+    if not len(chunk.table):
+        return Batch(None, layout, reading_problems(chunk))
+    layout = layout or find_layout(chunk.table, source)
+    needed = filter(None, [*layout.roles.values(), layout.clock])
+    table = with_columns(chunk.table, [*chunk.table.column_names, *needed])
+    parsed = parse_posts(replace(chunk, table=table), layout)
+    return Batch(parsed.posts, layout, parsed.problems, parsed.zoned)
 
 
 def read_batch(batch: bytes | Iterable[Any]) -> Chunk:

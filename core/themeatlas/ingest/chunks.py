@@ -3,14 +3,20 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
 
+from themeatlas.base.errors import AtlasError
 from themeatlas.ingest.dialect import Dialect
 
 MAX_ROW_BYTES = 2**20
+LONG_ROW = (
+    f"A row is longer than {MAX_ROW_BYTES // 2**20} MB. "
+    "Shorten it, or look for a quote mark that is never closed."
+)
 MAX_DEPTH = 64
 TOO_DEEP = f"The file is nested more than {MAX_DEPTH} levels deep, which no file of posts is."
 
@@ -52,17 +58,25 @@ def in_partitions(
     yield pa.Table.from_batches(held, schema), True
 
 
+def bounded_lines(text: TextIO, most: int, refusal: str) -> Iterator[str]:
+    """Lines, of which none is ever held beyond `most` characters."""
+    for line in iter(partial(text.readline, most), ""):
+        if len(line) == most:
+            raise AtlasError(refusal)
+        yield line
+
+
 def distinct(header: Sequence[str]) -> list[str]:
     """Column names with blanks filled in and repeats numbered."""
-    names: list[str] = []
+    names: dict[str, None] = {}
     seen: Counter[str] = Counter()
     for position, cell in enumerate(header, 1):
         name = base = cell.strip().strip("\ufeff") or f"column {position}"
         while name in names:
             seen[base] += 1
             name = f"{base} ({seen[base] + 1})"
-        names.append(name)
-    return names
+        names[name] = None
+    return list(names)
 
 
 def with_columns(table: pa.Table, names: Iterable[str]) -> pa.Table:

@@ -3,7 +3,8 @@
 import csv
 import io
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import BinaryIO, cast
 
 import numpy as np
@@ -11,8 +12,21 @@ import pyarrow as pa
 import pyarrow.csv
 
 from themeatlas.base import cache
-from themeatlas.ingest.chunks import MAX_ROW_BYTES, Aside, Chunk, distinct, in_partitions
-from themeatlas.ingest.dialect import Dialect, read_rows, with_doubled_quotes
+from themeatlas.ingest.chunks import (
+    LONG_ROW,
+    MAX_ROW_BYTES,
+    Aside,
+    Chunk,
+    bounded_lines,
+    distinct,
+    in_partitions,
+)
+from themeatlas.ingest.dialect import Dialect
+
+_DAMAGED = (
+    "Some characters are damaged or in another encoding, and show as \ufffd. "
+    "If there are many, save the file again as UTF-8."
+)
 
 
 def delimited_chunks(data: BinaryIO, encoding: str, dialect: Dialect, most: int) -> Iterator[Chunk]:
@@ -26,9 +40,8 @@ def delimited_chunks(data: BinaryIO, encoding: str, dialect: Dialect, most: int)
         tempfile.TemporaryFile("w+", encoding="utf8", newline="", dir=cache.home()) as plain,
         io.TextIOWrapper(data, encoding, newline="") as text,
     ):
-        mark = dialect.delimiter
-        lines: Iterable[str] = with_doubled_quotes(text, mark) if dialect.escaped else text
-        csv.writer(plain, delimiter=mark).writerows(read_rows(lines, mark, True, dialect.spaced))
+        rows = dialect.rows(bounded_lines(text, MAX_ROW_BYTES, LONG_ROW))
+        csv.writer(plain, delimiter=dialect.delimiter).writerows(rows)
         plain.seek(0)
         yield from _chunks(cast(BinaryIO, plain.buffer), "utf8", dialect, most)
 
@@ -57,10 +70,11 @@ def _chunks(data: BinaryIO, encoding: str, dialect: Dialect, most: int) -> Itera
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
-        pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )
     done = 0
     for table, last in in_partitions(reader, reader.schema, most):
+        table, notes = _in_utf8(table)
         table, rows, overlong = _with_ragged_rows(table, ragged, done + 1, last, dialect)
         done = int(rows[-1]) if len(rows) else done
         above = [
@@ -73,7 +87,19 @@ def _chunks(data: BinaryIO, encoding: str, dialect: Dialect, most: int) -> Itera
         if aside:
             kept = ~np.isin(np.arange(top, top + len(rows)), list(overlong))
             table, rows = table.filter(kept), rows[kept]
-        yield Chunk(table, rows, above + aside, dialect)
+        yield Chunk(table, rows, above + aside, dialect, notes)
+
+
+def _in_utf8(table: pa.Table) -> tuple[pa.Table, tuple[str, ...]]:
+    """A text that was cut inside a character costs only that character."""
+    with suppress(pa.ArrowInvalid):
+        table.validate(full=True)
+        return table, ()
+    columns = [
+        [cell.decode(errors="replace") for cell in column.cast(pa.binary()).to_pylist()]
+        for column in table.columns
+    ]
+    return pa.table(columns, schema=table.schema), (_DAMAGED,)
 
 
 def _written(table: pa.Table, at: int, dialect: Dialect) -> str:

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Final
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +23,8 @@ _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
 """For a file of one column, in which a comma is only a comma."""
 _SAMPLE_ROWS = 200
+_MAX_CELL = 2**24
+"""Above the limit on a row, which Arrow enforces, but low enough to bound memory."""
 _TITLE_ROWS = 30
 # A date, a clock time or a number that is not a year: nobody names a column so.
 _VALUE = re.compile(r"\d+[-/.]\d\d?[-/.]\d\d.*|.*\d:\d\d.*|-?(\d+[.,]\d+|\d{1,3}|\d{5,})")
@@ -38,6 +39,8 @@ class Dialect:
     """Whether a space stands between a delimiter and an opening quote mark."""
     escaped: bool
     """Whether a quote mark in a cell has a backslash before it, instead of being doubled."""
+    line_end: str
+    """The last character of a line."""
     above: int
     """How many rows stand above the table."""
     header: tuple[str, ...]
@@ -47,15 +50,25 @@ class Dialect:
     def headed(self) -> bool:
         return any(self.header)
 
+    def rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        return _read(lines, self.delimiter, self.quoted, self.spaced, self.escaped)
+
     def split(self, text: str) -> list[list[str]]:
         """The cells of one row, or of each row that a quote mark left open has run together."""
-        lines, width = re.split(r"\r\n?|\n", text.rstrip("\r\n")), len(self.header)
-        run_on = any(line.count(self.delimiter) >= width - 1 for line in lines[1:])
-        if not run_on or _quotes_close(text, self.delimiter):
-            return _rows(text, self.delimiter, self.quoted)
-        rows = [next(iter(_rows(line, self.delimiter, True)), []) for line in lines]
+        mark, width = self.delimiter, len(self.header)
+        if '"' not in text or not self.quoted:
+            return [text.split(mark)]
+        if _is_escaped(text, mark, False):  # the first escape may come long after the top
+            rows = _rows(text, mark, escaped=True, most=None)
+            if all(len(row) == width for row in rows):
+                return rows
+        lines = re.split(r"\r\n?|\n", text.rstrip("\r\n"))
+        run_on = any(line.count(mark) >= width - 1 for line in lines[1:])
+        if not run_on or _quotes_close(text, mark):
+            return _rows(text, mark)
+        rows = [next(iter(_rows(line, mark)), []) for line in lines]
         return [
-            row if len(row) == width else line.split(self.delimiter)
+            row if len(row) == width else line.split(mark)
             for row, line in zip(rows, lines, strict=True)
         ]
 
@@ -72,11 +85,11 @@ class Dialect:
         if not self.quoted or len(self.header) == 1 or not len(table):
             return found
         for name, column in zip(table.column_names, table.columns, strict=True):
-            pattern = self._row_pattern if name == text else "\n"
+            pattern = self.line_end + self._row_pattern * (name == text)
             suspect = np.concatenate([matching(cells, pattern) for cells in column.chunks])
             if name != text and suspect.any():
                 # From one cell to the same cell of the next row lie all of a row's delimiters.
-                prose = rf"[{self.delimiter}][ \r\n]|&#?\w+;"
+                prose = rf"[{self.delimiter}] |&#?\w+;"
                 cells = pc.replace_substring_regex(column.filter(suspect), prose, "")
                 marks = pc.count_substring(cells, self.delimiter)
                 suspect[suspect] = marks.to_numpy() >= len(self.header) - 1
@@ -85,11 +98,11 @@ class Dialect:
 
     @property
     def _row_pattern(self) -> str:
-        """Finds a line with the shape of a row inside a text: as many delimiters, and no space."""
+        """A line of a text that has the shape of a row: as many delimiters, and no space."""
         mark, gaps = f"[{self.delimiter}]", min(len(self.header) - 1, 8)
         if gaps == 1:
-            return "\n" + rf"\d[-\d/:.+ TZ]*{mark}[^ \n\d]"
-        return "\n" + rf"[^\n]*\d[^\n]*(?:{mark}[^ \n][^\n]*){{{gaps - 1}}}{mark}[^ \n\d]"
+            return rf"\d[-\d/:.+ TZ]*{mark}[^ \n\d]"
+        return rf"[^\n]*\d[^\n]*(?:{mark}[^ \n][^\n]*){{{gaps - 1}}}{mark}[^ \n\d]"
 
 
 def sniff(head: str, cut: bool, delimiters: str = _DELIMITERS) -> Dialect:
@@ -99,12 +112,11 @@ def sniff(head: str, cut: bool, delimiters: str = _DELIMITERS) -> Dialect:
     """
     if re.match(r"%PDF|[^\r\n]*\0", head[:200]):
         raise AtlasError(UNKNOWN_FORMAT)
-    delimiter = max(delimiters, key=lambda d: _regularity(_rows(head, d, True)))
-    if escaped := _is_escaped(head, delimiter, cut):
-        head = "".join(with_doubled_quotes(io.StringIO(head, newline=""), delimiter))
-    spaced = _is_spaced(head, delimiter)
-    quoted = spaced or not _has_loose_quotes(head, delimiter, cut)
-    rows = _rows(head, delimiter, quoted, spaced)
+    delimiter = max(delimiters, key=lambda mark: _regularity(_rows(head, mark)))
+    escaped, spaced = _is_escaped(head, delimiter, cut), _is_spaced(head, delimiter)
+    quoted = escaped or spaced or not _has_loose_quotes(head, delimiter, cut)
+    line_end = "\r" if head.count("\r") > 2 * head.count("\n") else "\n"
+    rows = _rows(head, delimiter, quoted, spaced, escaped)
     width = _usual_width(rows)
     if width == 0:
         raise NoPosts("The file is empty.")
@@ -112,39 +124,44 @@ def sniff(head: str, cut: bool, delimiters: str = _DELIMITERS) -> Dialect:
         raise AtlasError(f"The file has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
     above, header = _find_header(rows, width)
     if len(header) > 1:
-        return Dialect(delimiter, quoted, spaced, escaped, above, header)
+        if all(len(row) == width and not _filled(row[len(header) :]) for row in rows[above + 1 :]):
+            header += ("",) * (width - len(header))  # a separator ends every row but the header
+        return Dialect(delimiter, quoted, spaced, escaped, line_end, above, header)
     if any(len(roles_named(header[0].split(mark))) > 1 for mark in _DELIMITERS):
         raise AtlasError(
             f"All the columns stand in one cell ('{header[0][:60]}'). Split them "
             "(in a spreadsheet, with Text to Columns) and save the file again."
         )
-    quoted = _quotes_close(head, _NO_DELIMITER, cut)
-    return Dialect(_NO_DELIMITER, quoted, False, escaped, above, header)
+    quoted = escaped or _quotes_close(head, _NO_DELIMITER, cut)
+    return Dialect(_NO_DELIMITER, quoted, False, escaped, line_end, above, header)
 
 
-def with_doubled_quotes(lines: Iterable[str], delimiter: str) -> Iterator[str]:
-    """Rows that escape quote marks with a backslash, written the usual way."""
-    # A backslash before anything else is part of the text, as in "C:\data".
-    escape = re.compile(rf'(\\["\\{delimiter}])|\\')
-    guarded = (escape.sub(lambda found: found[1] or "\\\\", line) for line in lines)
-    csv.field_size_limit(2**31 - 1)
-    for row in csv.reader(guarded, delimiter=delimiter, escapechar="\\"):
-        line = io.StringIO()
-        csv.writer(line, delimiter=delimiter).writerow(row)
-        yield line.getvalue()
-
-
-def read_rows(
-    lines: Iterable[str], delimiter: str, quoted: bool, spaced: bool
+def _read(
+    lines: Iterable[str], delimiter: str, quoted: bool, spaced: bool, escaped: bool
 ) -> Iterator[list[str]]:
-    csv.field_size_limit(2**31 - 1)
-    quoting: Final = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    return csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=spaced)
+    if escaped:  # a backslash before anything else is part of the text, as in "C:\data"
+        escape = re.compile(rf'(\\["\\{delimiter}])|\\')
+        lines = (escape.sub(lambda found: found[1] or "\\\\", line) for line in lines)
+    csv.field_size_limit(_MAX_CELL)
+    return csv.reader(
+        lines,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=spaced,
+        escapechar="\\" if escaped else None,
+    )
 
 
-def _rows(text: str, delimiter: str, quoted: bool, spaced: bool = False) -> list[list[str]]:
+def _rows(
+    text: str,
+    delimiter: str,
+    quoted: bool = True,
+    spaced: bool = False,
+    escaped: bool = False,
+    most: int | None = _SAMPLE_ROWS,
+) -> list[list[str]]:
     lines = io.StringIO(text, newline="")
-    return list(islice(read_rows(lines, delimiter, quoted, spaced), _SAMPLE_ROWS))
+    return list(islice(_read(lines, delimiter, quoted, spaced, escaped), most))
 
 
 def _find_header(rows: list[list[str]], width: int) -> tuple[int, tuple[str, ...]]:
@@ -210,11 +227,16 @@ def _is_spaced(head: str, delimiter: str) -> bool:
 
 def _is_escaped(head: str, delimiter: str, cut: bool) -> bool:
     """Whether quote marks pair up without those after a backslash, and none is doubled instead."""
-    if '\\"' not in head or not _quotes_close(re.sub(r'\\["\\]', "_", head), delimiter, cut):
+    if '\\"' not in head:
         return False
-    return not _quotes_close(head, delimiter, cut) or not re.search(
-        rf'""|\\"[{delimiter}\r\n]', head
-    )
+    bare = re.sub(r'\\["\\]', "_", head)
+    if not _quotes_close(bare, delimiter, cut):
+        return False
+    if not _quotes_close(head, delimiter, cut):
+        return True
+    # Both readings are sound. Taking the end of "C:\data\" for an escape would run rows together.
+    escaped, plain = (_regularity(_rows(text, delimiter, most=None)) for text in (bare, head))
+    return escaped >= plain and not re.search(rf'[^{delimiter}\r\n]""', bare)
 
 
 def _quotes_close(text: str, delimiter: str, cut: bool = False) -> bool:

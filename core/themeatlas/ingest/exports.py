@@ -158,6 +158,12 @@ GEOJSON = FieldMap(
 )
 
 RECORD_MAPS = (TWITTER_1, TWITTER_2, BLUESKY, BLUESKY_STREAM, MASTODON, OPEN311, GEORSS, GEOJSON)
+NOTICES = (
+    FieldMap("Twitter v1.1", ("delete.status delete.id limit.track scrub_geo disconnect",), {}),
+    FieldMap("Twitter v2", ("errors.0.title",), {}),
+    FieldMap("Bluesky Jetstream", ("did", "commit identity account"), {}),
+)
+"""What a stream sends between its posts. A record that also fits a map above is a post."""
 TABLE_MAPS = (TWARC_CSV,)
 
 ENVELOPES = (

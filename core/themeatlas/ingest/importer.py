@@ -56,21 +56,16 @@ TextHook = Callable[[str, pa.ChunkedArray], object]
 def import_file(source: Source, progress: Progress, on_text: TextHook) -> Imported:
     """`on_text` sees each new partition's digest and texts while they are still in memory."""
     progress("Reading the file", 0)
-    zone = source.file_timezone or source.timezone or "UTC"
-    unread = {
-        "path": Path("/"),
-        "more": (),
-        "locate": "auto",
-        "gazetteer": None,
-        "boundaries": None,
-    }
-    reading = replace(source, timezone=None, file_timezone=zone, **unread)  # type: ignore[arg-type]
+    # Neither where the files lie nor how their posts are shown and located changes the import.
+    reading = replace(source, path=Path("/"), more=(), timezone=None)
+    reading = replace(reading, locate="auto", gazetteer=None, boundaries=None)
+    reading = replace(reading, file_timezone=source.written_zone)
     files = source.files
     digests = list(map(cache.file_digest, files))
     content = xxhash.xxh3_128_hexdigest("".join(digests).encode()) if files[1:] else digests[0]
     key = cache.digest(content, reading, [file.name for file in files] if files[1:] else ())
     folder = cache.entry(
-        "posts", key, lambda folder: _import(source, zone, key, folder, progress, on_text)
+        "posts", key, lambda folder: _import(source, key, folder, progress, on_text)
     )
     manifest = cache.load(_Manifest, folder)
     firsts = accumulate(manifest.sizes, initial=0)
@@ -84,9 +79,7 @@ def import_file(source: Source, progress: Progress, on_text: TextHook) -> Import
     return Imported(key, content, partitions, *found)
 
 
-def _import(
-    source: Source, zone: str, key: str, folder: Path, progress: Progress, on_text: TextHook
-) -> None:
+def _import(source: Source, key: str, folder: Path, progress: Progress, on_text: TextHook) -> None:
     def store(numbered: tuple[int, Piece]) -> tuple[int, list[tuple[str, Problem]], int]:
         number, piece = numbered
         progress("Reading the file", piece.fraction)
@@ -102,7 +95,7 @@ def _import(
     with ExitStack() as stack:
         with explained():
             files = stack.enter_context(files_in(source.files))
-        reading = Reading(files, source, zone)
+        reading = Reading(files, source)
         pieces = stack.enter_context(closing(reading.pieces()))
         sizes, found, zoned = zip(*parallel_map(store, enumerate(pieces)), strict=True)
     problems, roles, columns = merge(chain.from_iterable(found)), reading.roles, (*reading.columns,)

@@ -4,12 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 from typing import Any, TextIO
 
 from themeatlas.base.errors import AtlasError
-from themeatlas.ingest.chunks import Aside
+from themeatlas.ingest.chunks import Aside, bounded_lines
 from themeatlas.ingest.exports import ENVELOPES
 from themeatlas.ingest.records import Record, unwrapped
 
@@ -48,9 +47,7 @@ def _is_lines(head: str) -> bool:
 
 
 def _lines(text: TextIO) -> Iterator[Record | Aside]:
-    for row, line in enumerate(iter(partial(text.readline, MAX_RECORD), ""), 1):
-        if len(line) == MAX_RECORD:
-            raise AtlasError(_TOO_LONG)
+    for row, line in enumerate(bounded_lines(text, MAX_RECORD, _TOO_LONG), 1):
         if line.isspace():  # a stream sends these to keep its connection open
             continue
         try:

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
-from themeatlas.ingest.posts import Layout
+from themeatlas.ingest.layout import Layout
 
 # A spreadsheet keeps 15 digits of a number, and shows the rest as zeros or as an exponent.
 _EXPONENT = r"\d(?:[.,]\d+)?[eE]\+\d+"

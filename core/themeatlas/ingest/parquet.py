@@ -1,5 +1,6 @@
 """Parquet files, with typed columns turned into text."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO
@@ -10,6 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from themeatlas.ingest.chunks import Chunk, distinct, in_partitions
+
+_WKB_POINT = b"\x01\x01\x00\x00\x00"
+"""How GeoParquet begins a point."""
 
 
 def parquet_chunks(data: BinaryIO, most: int) -> Iterator[Chunk]:
@@ -33,8 +37,15 @@ def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
         with suppress(pa.ArrowException):
             column.slice(0, 8).cast(pa.int64())  # failing is slow, so fail early
             column = column.cast(pa.int64())
-    try:
-        return column.cast(pa.string()).fill_null("")
-    except pa.ArrowException:  # lists, records and raw bytes
-        values = ["" if value is None else str(value) for value in column.to_pylist()]
-        return pa.chunked_array([values], pa.string())
+    if column.type not in (pa.binary(), pa.large_binary()):
+        with suppress(pa.ArrowException):  # lists and records have no cast
+            return column.cast(pa.string()).fill_null("")
+    return pa.chunked_array([list(map(_spelled, column.to_pylist()))], pa.string())
+
+
+def _spelled(value: object) -> str:
+    if not isinstance(value, bytes):
+        return "" if value is None else str(value)
+    if len(value) == 21 and value.startswith(_WKB_POINT):
+        return "POINT ({} {})".format(*struct.unpack_from("<dd", value, len(_WKB_POINT)))
+    return value.decode(errors="replace")

@@ -9,37 +9,13 @@ import pyarrow.compute as pc
 
 from themeatlas.base.partitions import NO_TIME, OWN
 from themeatlas.ingest.chunks import Chunk
-from themeatlas.ingest.coordinates import misplaced, parse_points
+from themeatlas.ingest.coordinates import misplaced
+from themeatlas.ingest.layout import Layout
 from themeatlas.ingest.rejects import rejects_of
 from themeatlas.ingest.report import Problem, problem
-from themeatlas.ingest.times import Times, parse_times, with_clock
 
 KEPT_ROLES = ("text", "place", "author", "story", "title")
 """The roles whose columns are kept as text."""
-
-
-@dataclass(frozen=True)
-class Layout:
-    """How to read the rows of one file."""
-
-    roles: dict[str, str]
-    clock: str | None = None
-    """The column with the time of day, where the time column has only the date."""
-    day_first: bool = True
-    zone: str = "UTC"
-    id: str | None = None
-
-    def times(self, table: pa.Table) -> Times:
-        if "time" not in self.roles or not len(table):
-            return Times(np.full(len(table), NO_TIME), 0)
-        dates = table[self.roles["time"]]
-        written = with_clock(dates, table[self.clock]) if self.clock else dates
-        return parse_times(written, self.day_first, self.zone)
-
-    def points(self, table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
-        if "lat" not in self.roles or not len(table):
-            return np.full(len(table), np.nan), np.full(len(table), np.nan)
-        return parse_points(table, self.roles["lat"], self.roles["lon"])
 
 
 @dataclass(frozen=True)
@@ -73,13 +49,14 @@ def parse_posts(chunk: Chunk, layout: Layout, repeated: np.ndarray | None = None
         unknown = reduce(np.logical_or, (flaws[kind] for kind in flaws if kind.endswith("point")))
         lon[lon > 180] -= 360
         lat[unknown] = lon[unknown] = np.nan
-    if chunk.dialect:
-        flaws["swallowed"] = chunk.dialect.holds_rows(table, roles["text"])
 
     parsed = {"time": times.seconds, "lat": lat.astype(np.float32), "lon": lon.astype(np.float32)}
     own = {OWN + name: table[name] for name in own_columns(table.column_names, roles)}
     problems = [*reading_problems(chunk), *_problems(unusable, chunk.rows)]
     problems += _problems(flaws, chunk.rows[kept])
+    if chunk.dialect:  # also among the rows left out, each of which may hide many
+        swallowed = chunk.dialect.holds_rows(chunk.table, roles["text"])
+        problems += _problems({"swallowed": swallowed}, chunk.rows)
     return Parsed(pa.table(parsed | own), problems, times.zoned, rejects_of(chunk, unusable))
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.source import Source
+from themeatlas.base.source import ROLES, Source
 from themeatlas.ingest.archives import File, files_in
 from themeatlas.ingest.chunks import MAX_ROW_BYTES
 from themeatlas.ingest.readers import explained, file_chunks, workbook_in
+from themeatlas.ingest.roles import find_roles
 
 _ROWS = 20
 
@@ -25,6 +26,13 @@ class Preview:
     table: pa.Table | None = None
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
+
+    def roles(self, source: Source) -> dict[str, str]:
+        """Those that the top rows suggest, for when the import has stopped."""
+        if self.table is not None:
+            with suppress(AtlasError):
+                return find_roles(self.table, source)
+        return {role: name for role in (*ROLES, "title") if (name := getattr(source, role))}
 
 
 def preview(source: Source) -> Preview:

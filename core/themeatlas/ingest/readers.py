@@ -1,6 +1,7 @@
 """Any file as a stream of chunks. Its content tells its format, whatever its name."""
 
 import codecs
+import csv
 import gzip
 import io
 import re
@@ -9,7 +10,6 @@ import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import BinaryIO
 
 import chardet
@@ -17,9 +17,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.source import SUFFIXES
-from themeatlas.ingest.archives import ZIP, File, files_in
-from themeatlas.ingest.chunks import MAX_ROW_BYTES, TOO_DEEP, Chunk
+from themeatlas.ingest.archives import ZIP, File
+from themeatlas.ingest.chunks import LONG_ROW, MAX_ROW_BYTES, TOO_DEEP, Chunk
 from themeatlas.ingest.delimited import delimited_chunks
 from themeatlas.ingest.dialect import UNKNOWN_FORMAT, sniff
 from themeatlas.ingest.json_records import is_json, json_records
@@ -28,18 +27,9 @@ from themeatlas.ingest.records import record_chunks, with_mapped_columns
 from themeatlas.ingest.workbooks import WORKBOOK, Workbook, open_workbook
 from themeatlas.ingest.xml_records import xml_records
 
-__all__ = ["SUFFIXES", "explained", "file_chunks", "read_chunks", "workbook_in"]
-
 PARTITION_BYTES = 24 * 2**20
 _ENCODING_SAMPLE = 8 * 2**20
 _DIALECT_SAMPLE = 2**18
-
-
-def read_chunks(path: Path, sheet: str | None = None) -> Generator[Chunk, None, None]:
-    """The rows of a file, or of each file in an archive."""
-    with explained(), files_in([path]) as files:
-        for file in files:
-            yield from file_chunks(file, sheet)
 
 
 def file_chunks(
@@ -72,23 +62,17 @@ def explained() -> Iterator[None]:
         raise AtlasError("The compressed file is damaged or cut short. Get a new copy.") from None
     except RecursionError:
         raise AtlasError(TOO_DEEP) from None
-    except (UnicodeError, pa.ArrowException, OSError) as error:
+    except (UnicodeError, pa.ArrowException, csv.Error, OSError) as error:
         if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
             raise AtlasError("The file mixes text encodings. Save it again as UTF-8.") from None
-        if "straddl" in str(error):
-            raise AtlasError(
-                f"A row is longer than {MAX_ROW_BYTES // 2**20} MB. "
-                "Look for a quote mark that is never closed."
-            ) from None
+        if re.search("straddl|field limit", str(error)):
+            raise AtlasError(LONG_ROW) from None
         raise AtlasError(f"The file cannot be read: {error}") from None
 
 
 def _text_chunks(data: BinaryIO, most: int) -> Iterator[Chunk]:
     sample = _peek(data, _ENCODING_SAMPLE)
-    encoding = chardet.detect(sample, max_bytes=_ENCODING_SAMPLE)["encoding"]
-    if encoding is None:
-        raise AtlasError(UNKNOWN_FORMAT)
-    encoding = "utf-8" if encoding == "ascii" else encoding  # the rest may not be
+    encoding = _encoding(sample)
     head = codecs.decode(sample[:_DIALECT_SAMPLE], encoding, "ignore")
     if is_json(head):
         with io.TextIOWrapper(data, encoding) as text:
@@ -98,6 +82,18 @@ def _text_chunks(data: BinaryIO, most: int) -> Iterator[Chunk]:
     else:
         dialect = sniff(head, cut=len(sample) > _DIALECT_SAMPLE)
         yield from map(with_mapped_columns, delimited_chunks(data, encoding, dialect, most))
+
+
+def _encoding(sample: bytes) -> str:
+    """chardet would take UTF-8 with one damaged character for a code page, and garble the rest."""
+    text = sample.decode(errors="replace")
+    damaged = text.count("\ufffd")
+    if len(text) - len(text.encode("ascii", "ignore")) > 4 * damaged:
+        return "utf-8-sig"
+    encoding = chardet.detect(sample, max_bytes=_ENCODING_SAMPLE)["encoding"]
+    if encoding is None:
+        raise AtlasError(UNKNOWN_FORMAT)
+    return "utf-8" if encoding == "ascii" else encoding  # the rest may not be
 
 
 def _sheet_chunks(workbook: Workbook, wanted: str | None, most: int) -> Iterator[Chunk]:

@@ -15,12 +15,12 @@ from themeatlas.base.partitions import OWN
 from themeatlas.base.source import ROLES, Source
 from themeatlas.ingest.archives import File
 from themeatlas.ingest.chunks import Chunk, distinct
+from themeatlas.ingest.layout import Layout, find_layout
 from themeatlas.ingest.overlap import Seen, id_notes, post_keys
-from themeatlas.ingest.posts import KEPT_ROLES, Layout, own_columns
+from themeatlas.ingest.posts import KEPT_ROLES, own_columns
 from themeatlas.ingest.readers import file_chunks
 from themeatlas.ingest.report import NoPosts
-from themeatlas.ingest.roles import find_clock, find_id, find_roles, roles_named
-from themeatlas.ingest.times import is_day_first
+from themeatlas.ingest.roles import pair_notes, roles_named
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Piece:
 class Reading:
     """Each file has its own format and roles. A role's column keeps the first name that it had."""
 
-    def __init__(self, files: list[File], source: Source, zone: str) -> None:
-        self._files, self._source, self._zone = files, source, zone
+    def __init__(self, files: list[File], source: Source) -> None:
+        self._files, self._source = files, source
         self._seen = Seen()
         self._roles_by_header: dict[tuple[str, ...], dict[str, str]] = {}
         self.roles: dict[str, str] = {}
@@ -72,11 +72,14 @@ class Reading:
         with closing(file_chunks(file, self._source.sheet)) as chunks:
             top = next(chunks)
             layout = self._layout(top, file)
-            self.notes |= dict.fromkeys([*top.notes, *id_notes(top.table, layout)])
+            self.notes |= dict.fromkeys(
+                id_notes(top.table, layout) + pair_notes(top.table, layout.roles)
+            )
             self.roles |= {
                 role: name for role, name in layout.roles.items() if role not in self.roles
             }
             for chunk in chain([top], chunks):
+                self.notes |= dict.fromkeys(chunk.notes)
                 repeated = None
                 if len(self._files) > 1 and len(chunk.table):
                     repeated = self._seen.before(post_keys(chunk.table, layout))
@@ -89,12 +92,9 @@ class Reading:
         header = tuple(top.table.column_names)
         if len(self._files) > 1 and _are_areas(top.table):
             raise NoPosts("It holds areas, not posts. Open it as boundaries.")
-        roles = self._roles_by_header[header] = find_roles(top.table, self._asked(header))
-        day_first = self._source.date_order != "month-first"
-        if "time" in roles and not self._source.date_order:
-            dates = top.table[roles["time"]]
-            day_first = is_day_first(chain([dates], self._further(roles["time"], file)))
-        return Layout(roles, find_clock(top.table, roles), day_first, self._zone, find_id(header))
+        layout = find_layout(top.table, self._asked(header), lambda name: self._further(name, file))
+        self._roles_by_header[header] = layout.roles
+        return layout
 
     def _asked(self, header: tuple[str, ...]) -> Source:
         """Files with one header are read alike. A later file need not have a named column."""

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow as pa
 from themeatlas.base.errors import AtlasError
 from themeatlas.ingest.chunks import MAX_DEPTH, TOO_DEEP, Aside, Chunk, distinct
 from themeatlas.ingest.dialect import MAX_COLUMNS
-from themeatlas.ingest.exports import ENVELOPES, RECORD_MAPS, TABLE_MAPS, FieldMap
+from themeatlas.ingest.exports import ENVELOPES, NOTICES, RECORD_MAPS, TABLE_MAPS, FieldMap
 from themeatlas.ingest.fields import export_row, fits, flattened, mapped
 from themeatlas.ingest.roles import is_text_name, roles_named
 
@@ -49,7 +49,8 @@ def record_chunks(records: Iterable[Record | Aside], most: int) -> Iterator[Chun
     numbers: list[int] = []
     aside: list[Aside] = []
     size = 0
-    for number, row in _rows(records):
+    for record in records:
+        row = record if isinstance(record, Aside) else _row(record)
         if size >= most or len(rows) * len(names) >= _MAX_CELLS:
             yield Chunk(_table(rows, names), np.array(numbers, int), aside)
             rows, numbers, aside, size = [], [], [], 0
@@ -62,7 +63,7 @@ def record_chunks(records: Iterable[Record | Aside], most: int) -> Iterator[Chun
             if len(names) > MAX_COLUMNS:
                 raise AtlasError(f"The records have over {MAX_COLUMNS:,} fields, the limit.")
         rows.append(row)
-        numbers.append(number)
+        numbers.append(record.row)
         size += sum(map(len, row.values()))
     yield Chunk(_table(rows, names), np.array(numbers, int), aside)
 
@@ -82,38 +83,25 @@ def with_mapped_columns(chunk: Chunk) -> Chunk:
     return replace(chunk, table=table)
 
 
-def _rows(records: Iterable[Record | Aside]) -> Iterator[tuple[int, dict[str, str] | Aside]]:
-    known: FieldMap | None = None
-    shapes: dict[tuple, bool] = {}
-    for record in records:
-        if isinstance(record, Aside):
-            yield record.row, record
-            continue
-        number, value = record
-        if isinstance(value, dict) and _may_be_export(value, shapes):
-            likeliest = chain([known] if known else [], RECORD_MAPS)
-            if fields := next((each for each in likeliest if fits(value, each)), None):
-                known = fields
-                yield number, export_row(value, fields)
-                continue
-        row = flattened(value)
-        if row and (not known or _has_text(value)):
-            yield number, row
-        else:
-            yield number, Aside(number, "not_a_post", json.dumps(value, default=str))
+def _row(record: Record) -> dict[str, str] | Aside:
+    value = record.fields
+    maps = _possible_maps(tuple(value)) if isinstance(value, dict) else []
+    fields = next((fields for fields in maps if fits(value, fields)), None)
+    if fields and fields.columns:
+        return export_row(value, fields)
+    if (not fields or _has_text(value)) and (row := flattened(value)):
+        return row
+    return Aside(record.row, "not_a_post", json.dumps(value, default=str))
 
 
-def _may_be_export(record: dict, shapes: dict[tuple, bool]) -> bool:
-    """A quick test by the keys at the top, remembered in `shapes`, that plain records fail."""
-    keys = tuple(record)
-    if keys not in shapes:
-        if len(shapes) > 1000:
-            shapes.clear()
-        shapes[keys] = any(
-            all(any(_top(sign) in record for sign in signs.split()) for signs in fields.signs)
-            for fields in RECORD_MAPS
-        )
-    return shapes[keys]
+@lru_cache(maxsize=256)
+def _possible_maps(keys: tuple[str, ...]) -> list[FieldMap]:
+    """By the keys at the top alone, so that plain records pay nothing for the maps."""
+    return [
+        fields
+        for fields in (*RECORD_MAPS, *NOTICES)
+        if all(any(_top(sign) in keys for sign in signs.split()) for signs in fields.signs)
+    ]
 
 
 def _top(sign: str) -> str:

@@ -50,6 +50,7 @@ _ID_NAMES = (
     r"((tweet|post|status|message|report|incident|case|(service )?request) ?)?id",
     r"guid|uuid|uri|unique key|serial",
 )
+_CLOCK_NAMES = ("time", "time of day", "hour", "hora", "heure", "ora", "uhrzeit", "zeit", "tijd")
 _AXES = ("lat", "lon")
 _SAMPLE_ROWS = 400
 
@@ -88,7 +89,7 @@ def find_clock(table: pa.Table, roles: dict[str, str]) -> str | None:
     """The column with the time of day that goes with a column of bare dates."""
     if "time" not in roles:
         return None
-    for partner in (_words(roles["time"]).replace("date", "time"), "time", "time of day"):
+    for partner in (_words(roles["time"]).replace("date", "time"), *_CLOCK_NAMES):
         for name in table.column_names:
             if _words(name) == partner and _share(_sample(table[name]), CLOCK_ALONE) > 0.5:
                 dates = _sample(table[roles["time"]])
@@ -103,6 +104,18 @@ def find_id(columns: Sequence[str]) -> str | None:
         name for pattern in _ID_NAMES for name in columns if re.fullmatch(pattern, _words(name))
     )
     return next(found, None)
+
+
+def pair_notes(table: pa.Table, roles: dict[str, str]) -> list[str]:
+    """Says why a column of points in square brackets is not read, where no other holds points."""
+    return [
+        f"The pairs in '{name}' are not read as coordinates, because programs disagree on their "
+        "order. Put latitude and longitude in two columns."
+        for name in table.column_names
+        if "lat" not in roles
+        and re.fullmatch(_POINT_NAMES, _words(name))
+        and _share(_sample(table[name]), r"^\[ *-?[\d.]+, *-?[\d.]+ *\]$") > 0.5
+    ]
 
 
 def roles_named(cells: Sequence[str]) -> set[str]:
@@ -135,9 +148,9 @@ def _guess(role: str, samples: dict[str, pa.ChunkedArray]) -> str | None:
     by_values = (".*",) if role in ("text", "time") else ()
     for pattern in _NAMES[role] + by_values:
         named = [name for name in samples if re.fullmatch(pattern, _words(name))]
-        scores = {name: fitness(samples[name]) for name in named if len(samples[name])}
         if pattern == ".*":
-            scores = {name: score for name, score in scores.items() if _speaks(role, samples[name])}
+            named = [name for name in named if _speaks(role, samples[name])]
+        scores = {name: fitness(samples[name]) for name in named if len(samples[name])}
         if any(scores.values()):
             return max(scores, key=scores.__getitem__)
         # A large file may begin with a long stretch that has no coordinates or authors.

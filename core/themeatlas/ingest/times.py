@@ -11,7 +11,22 @@ import pyarrow.compute as pc
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.partitions import NO_TIME
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_CALENDARS = (
+    "january february march april may june july august september october november december",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "januari februari maart april mei juni juli augustus september oktober november december",
+)
+_MONTHS = {
+    name[:letters]: month
+    for calendar in _CALENDARS
+    for month, name in enumerate(calendar.split(), 1)
+    for letters in range(3, len(name) + 1)
+    if name[:letters] != "jui"  # June or July
+} | {"mrz": 3, "mrt": 3}
 # Hours east of UTC. These are RFC 822's names, and common ones that mean only one zone.
 _ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "edt": -4, "est": -5, "cdt": -5, "cst": -6}
 _ZONES |= {"mdt": -6, "mst": -7, "pdt": -7, "pst": -8, "akdt": -8, "akst": -9, "hst": -10}
@@ -21,24 +36,25 @@ _SERIAL_1970 = 25_569
 """The number that spreadsheets give to 1 January 1970."""
 
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
-_MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*\.?"
+_MONTH = r"(?P<name>[a-zà-ü]{3,})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _CLOCK = (
-    r"(?P<hour>\d\d?)[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?"
-    r"\pZ*(?:(?P<half>[ap])\.?m\.?)?"
+    r"(?P<hour>\d\d?)(?:[:.h時时](?P<minute>\d\d?)(?:[:.分](?P<second>\d\d?)(?:[.,]\d+)?)?[分秒]?)?"
+    r"\pZ*(?:(?P<half>[ap])\.? ?m\.?)?"
 )
 _ZONE = (
     rf" *(?P<zone>{'|'.join(_ZONES)})?"
     r"(?:(?P<sign>[+-])(?P<east_hours>\d\d?):?(?P<east_minutes>\d\d)?"
     r"(?: *\(.*\)|\[.*\]| [a-z]{3,4})?)?"
 )
-CLOCK_ALONE = rf"(?i)^\s*{_CLOCK}{_ZONE}\s*$"
-_THEN_CLOCK = rf"(?:(?:t|,? +(?:at +|- +)?){_CLOCK}{_ZONE})?"
+CLOCK_ALONE = r"(?i)^\s*\d\d?(?:[:.h]\d\d|\pZ*[ap]\.?m)"
+_MIDNIGHT = r"(?i)[t ]+(?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? *am)\s*$"
+_THEN_CLOCK = rf"(?:(?:[t日:]|日?,? +(?:at +|- +)?){_CLOCK}{_ZONE}|日)?"
 _NUMERIC = rf"{_WEEKDAY}(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<middle>\d\d?)[-/.] ?{_YEAR}"
 _SPELLINGS = [
-    rf"(?P<year>\d{{4}})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?{_THEN_CLOCK}",
-    rf"{_WEEKDAY}{_DAY}[-/ ]{_MONTH}[-/, ]+{_YEAR}{_THEN_CLOCK}",  # RFC 822
+    rf"(?P<year>\d{{4}})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?){_THEN_CLOCK}",
+    rf"{_WEEKDAY}{_DAY}(?: de |[-/ ])?{_MONTH}(?: de |[-/, ]*){_YEAR}{_THEN_CLOCK}",  # RFC 822
     rf"{_WEEKDAY}{_MONTH} +{_DAY} {_CLOCK}{_ZONE} (?P<year>\d{{4}})",  # Twitter
     rf"{_WEEKDAY}{_MONTH} +{_DAY},? {_YEAR}{_THEN_CLOCK}",
     _NUMERIC + _THEN_CLOCK,
@@ -68,7 +84,10 @@ def parse_times(values: pa.ChunkedArray, day_first: bool, zone: str) -> Times:
 
 def with_clock(dates: pa.ChunkedArray, clocks: pa.ChunkedArray | str) -> pa.ChunkedArray:
     """Dates and times of day from two columns, as if written in one."""
-    return pc.binary_join_element_wise(dates, clocks, " ")
+    # A database writes a bare date with the time 00:00.
+    return pc.binary_join_element_wise(
+        pc.replace_substring_regex(dates, _MIDNIGHT, ""), clocks, " "
+    )
 
 
 def from_wall_clock(seconds: np.ndarray, zone: str) -> np.ndarray:
@@ -162,7 +181,7 @@ def _assemble(parts: pa.StructArray, day_first: bool) -> tuple[np.ndarray, np.nd
         return seconds, np.zeros(len(parts), bool)
     year, month, day = (_number(parts, name) for name in ("year", "month", "day"))
     if "name" in parts.type.names:
-        month = pc.index_in(parts.field("name"), pa.array(_MONTHS)).to_numpy() + 1
+        month, _ = _looked_up(parts.field("name"), _MONTHS)
     if "first" in parts.type.names:
         first, middle = _number(parts, "first"), _number(parts, "middle")
         day, month = (first, middle) if day_first else (middle, first)
@@ -173,21 +192,30 @@ def _assemble(parts: pa.StructArray, day_first: bool) -> tuple[np.ndarray, np.nd
 
     hour, minute, second = (_number(parts, name) for name in ("hour", "minute", "second"))
     morning, afternoon = _is(parts, "half", "a"), _is(parts, "half", "p")
+    # An hour alone is a time only as "9 pm".
+    clock = (morning | afternoon) | ~_is(parts, "minute", "") | _is(parts, "hour", "")
+    clock &= (hour * 60 + minute <= 24 * 60) & (minute < 60) & (second <= 60)
+    clock &= ~morning | (hour <= 12)
     hour = hour + 12 * (afternoon & (hour < 12)) - 12 * (morning & (hour == 12))
-    named = pc.index_in(parts.field("zone"), pa.array(list(_ZONES))).fill_null(-1).to_numpy()
+    hours_east, named = _looked_up(parts.field("zone"), _ZONES)
+    offset = ~_is(parts, "sign", "")
     east = _number(parts, "east_hours") * 3600 + _number(parts, "east_minutes") * 60
-    east = np.where(_is(parts, "sign", "-"), -east, east)
-    east += np.array([*_ZONES.values(), 0])[named] * 3600
+    east = np.where(offset, np.where(_is(parts, "sign", "-"), -east, east), hours_east * 3600)
 
     real = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
-    real &= (year >= 1700) & (year <= 2200) & (hour <= 24) & (minute < 60) & (second <= 60)
-    real &= np.abs(east) <= 14 * 3600
+    real &= (year >= 1700) & (year <= 2200) & clock & (np.abs(east) <= 14 * 3600)
     seconds = days.astype(np.int64) * 86_400 + hour * 3600 + minute * 60 + second - east
-    return np.where(real, seconds, NO_TIME), (named >= 0) | ~_is(parts, "sign", "")
+    return np.where(real, seconds, NO_TIME), named | offset
+
+
+def _looked_up(names: pa.Array, numbers: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
+    """Each name's number, or zero, and whether it has one."""
+    at = pc.index_in(names, pa.array(list(numbers))).fill_null(-1).to_numpy()
+    return np.array([*numbers.values(), 0])[at], at >= 0
 
 
 def _tidy(values: pa.Array) -> pa.Array:
-    return pc.ascii_lower(pc.utf8_trim_whitespace(values))
+    return pc.utf8_lower(pc.utf8_trim_whitespace(pc.replace_substring(values, "\xa0", " ")))
 
 
 def _number(parts: pa.StructArray, name: str) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Writes each sheet of the workbook on standard input as a CSV file in the given folder.
 
 This runs as a process of its own. calamine holds a sheet as one full rectangle, and aborts the
-process if a stray cell in a far corner makes that too large.
+process if a stray cell far from the table makes that too large for the memory.
 """
 
 import csv
@@ -12,7 +12,7 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 MAX_MEMORY = 3 * 2**30
-UNREADABLE = 3
+UNREADABLE, TOO_LARGE = 3, 4
 
 
 def write_sheets(folder: Path) -> None:
@@ -51,7 +51,9 @@ if __name__ == "__main__":
     _limit_memory()
     try:
         write_sheets(Path(sys.argv[1]))
-    except CalamineError:
-        sys.exit(UNREADABLE)
+    except CalamineError as error:
+        sys.exit(TOO_LARGE if "limit exceeded" in str(error) else UNREADABLE)
+    except MemoryError:
+        sys.exit(TOO_LARGE)
     except OSError as error:
         sys.exit(error.strerror)

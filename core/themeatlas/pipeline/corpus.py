@@ -18,6 +18,7 @@ from themeatlas.base.progress import Progress, silent
 from themeatlas.base.source import Source
 from themeatlas.geo.extent import Extent, extent_of, is_stray
 from themeatlas.geo.spots import are_precise, spot_keys
+from themeatlas.geo.swaps import SWAPPED, seem_swapped
 from themeatlas.geo.towns import usual_zone
 from themeatlas.ingest.importer import Imported, import_file
 from themeatlas.ingest.report import ImportReport
@@ -118,7 +119,8 @@ class Corpus:
         located = int(np.isfinite(marks.lat).sum())
         ends = [moment.isoformat() for moment in in_zone(_ends(timed), self.zone)]
         start, end = ends or (None, None)
-        notes = self.locations.notes()
+        notes = [*self.imported.notes, *self.locations.notes()]
+        notes += [SWAPPED] * ("lat" in self.roles and seem_swapped(marks.lat, marks.lon))
         if len(timed) > self.imported.zoned and not (
             self.source.timezone or self.source.file_timezone
         ):
