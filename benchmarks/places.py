@@ -37,8 +37,8 @@ def geocorpora(folder: Path, half: str) -> pd.DataFrame:
 def judged(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The mentions found and the gold ones, each with whether it has a partner that is `right`.
 
-    Partners are in one post, overlap in spelling and lie within 161 km. Each has at most one. A mention
-    of something that the annotators marked but gave no coordinates is not judged.
+    Partners are in one post, overlap in spelling and lie within 161 km. Each has at most one.
+    A mention of something that the annotators marked but gave no coordinates is not judged.
     """
     post, texts = pd.factorize(rows["tweet_text"])
     gold = rows.assign(post=post).dropna(subset="mention").assign(right=False)

@@ -15,21 +15,23 @@ from themeatlas.base.settings import Filter
 from themeatlas.base.windowing import Windowing
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.curves import Curve
+from themeatlas.pipeline.labels import lexicon
 from themeatlas.pipeline.stories import Claims, Story
 from themeatlas.pipeline.streams import Timeline
 from themeatlas.rumors import diversity, signals
-from themeatlas.rumors.cues import cue_lists, negates
+from themeatlas.rumors.cues import CUES, negations
 from themeatlas.rumors.diversity import Windowed
 from themeatlas.rumors.linking import Linked, link_stories
 from themeatlas.rumors.stream import Stance, Stream
 from themeatlas.rumors.typical import most_typical, telling_words
-from themeatlas.text.terms import Terms
+from themeatlas.text.terms import Terms, term_lists
 
 MAX_FOUND = 100
 """How many of the stories that are found without a keyword or a column are listed."""
 MAX_STORIES = 20_000
 _NAME_LETTERS = 240
-_CLUTTER = re.compile(r"^\W*(?:(?:RT|MT|re)\b\W*(?:@\w+\W*)?)+|https?://\S*", re.IGNORECASE)
+_DENIED = 0.02
+_CLUTTER = re.compile(r"^[\s\"“]*(?:(?:RT|MT|re):?\s+|@\w+:?\s*)+|https?://\S*", re.IGNORECASE)
 
 
 def find_claims(
@@ -42,7 +44,7 @@ def find_claims(
 ) -> Claims:
     """The stories are the keywords' posts, or else a story column's, or else are found."""
     progress("Reading the posts for doubt", 0)
-    timeline, cues = Timeline.of(corpus, wanted or Filter()), cue_lists(own_cues)
+    timeline, cues = Timeline.of(corpus, wanted or Filter()), term_lists(CUES, own_cues)
     names, posts = _given(timeline, keywords)
     used = replace(how, window=_window(timeline, posts)) if how.window == "auto" else how
     windows = timeline.windows(used.window)
@@ -116,15 +118,24 @@ def _measured(
 
 
 def _with_negations(timeline: Timeline, posts: pd.DataFrame, cues: Terms) -> pd.DataFrame:
-    """ "The dam has not broken" has no cue of its own, and nearly all the words of the claim."""
+    """Also count as denials the posts that negate a claim which others deny outright.
+
+    "The dam has not broken" has no cue of its own, and nearly all the words of the claim.
+    """
     rows, stance = posts["row"].to_numpy(), posts["stance"].to_numpy(copy=True)
-    texts = timeline.texts(rows)
-    for at in posts.groupby("story").indices.values():
-        claims, plain = at[stance[at] == Stance.CLAIM], at[stance[at] != Stance.QUESTION]
-        if len(claims):
-            claim = texts[claims[most_typical(timeline.words, rows[claims])]].as_py()
-            denied = negates(texts.take(plain), claim, _words(timeline, rows[claims]), cues)
-            stance[plain[denied]] = Stance.DENIAL
+    denied = [
+        (at, rows[at][stance[at] == Stance.CLAIM])
+        for at in posts.groupby("story").indices.values()
+        if Stance.CLAIM in stance[at] and np.mean(stance[at] == Stance.DENIAL) >= _DENIED
+    ]
+    terms = [negations(_words(timeline, claims), cues) for _, claims in denied]
+    post, term = lexicon(timeline.corpus).find(terms)
+    for number, (at, claims) in enumerate(denied):
+        negating = post[term == number]
+        # Where the claim is that something has not happened, a negation only repeats it.
+        if timeline.posts[claims[most_typical(timeline.words, claims)]] not in negating:
+            asking = stance[at] == Stance.QUESTION
+            stance[at[np.isin(timeline.posts[rows[at]], negating) & ~asking]] = Stance.DENIAL
     return posts.assign(stance=stance)
 
 

@@ -18,6 +18,7 @@ from themeatlas.base.progress import Progress, silent
 from themeatlas.base.source import Source
 from themeatlas.geo.extent import Extent, extent_of, is_stray
 from themeatlas.geo.spots import are_precise, spot_keys
+from themeatlas.geo.swaps import SWAPPED, seem_swapped
 from themeatlas.geo.towns import usual_zone
 from themeatlas.ingest.importer import Imported, import_file
 from themeatlas.ingest.report import ImportReport
@@ -121,6 +122,7 @@ class Corpus:
         notes = [*self.imported.notes, *self.locations.notes()]
         if path := self.source.boundaries:
             notes.append(f"Maps are drawn on the areas of {path.name}.")
+        notes += [SWAPPED] * ("lat" in self.roles and seem_swapped(marks.lat, marks.lon))
         if len(timed) > self.imported.zoned and not (
             self.source.timezone or self.source.file_timezone
         ):
@@ -209,7 +211,7 @@ class Corpus:
         return np.where(self.locations.how[::step] == How.GIVEN, lat, np.nan), lon
 
     def _voices(self) -> Voices:
-        original, (posts, voice) = together(self._originals, self._by_author)
+        original, (posts, voice) = together(self._originals, self.by_voice)
         counted = (original == np.arange(len(self), dtype=np.int32))[posts]
         return Voices(original, posts[counted], voice[counted])
 
@@ -218,7 +220,7 @@ class Corpus:
         fingerprint, opening, repost, length = map(np.concatenate, zip(*parts, strict=True))
         return find_originals(fingerprint, opening, repost, length, self.marks.time)
 
-    def _by_author(self) -> tuple[np.ndarray, np.ndarray]:
+    def by_voice(self) -> tuple[np.ndarray, np.ndarray]:
         """All the posts, each voice's together, and their voices."""
         if self.unit == "posts":
             return (posts := np.arange(len(self), dtype=np.int32)), posts

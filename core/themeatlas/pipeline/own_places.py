@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import xxhash
 
+from themeatlas.base.cache import file_digest
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.partitions import OWN
 from themeatlas.base.progress import silent
@@ -35,10 +35,7 @@ _COLUMNS = {
 
 def content_of(path: Path | None) -> str:
     """A digest, so that a file that was edited in place is read again."""
-    try:
-        return xxhash.xxh3_128_hexdigest(path.read_bytes()) if path else ""
-    except OSError as error:
-        raise AtlasError(f"{path} cannot be opened: {error.strerror}.") from None
+    return file_digest(path) if path else ""
 
 
 def with_boundaries(source: Source) -> Source:
