@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import show, state, urgent
+from pages.ui import claims, show, state, urgent
 from themeatlas.figures import cards, findings, maps
 from themeatlas.pipeline.results import Topic
 
@@ -34,6 +34,7 @@ def folded(title: str, topics: list[Topic], expanded: bool = False) -> None:
 left, *beside = st.columns(1 + maps.has_map(atlas))
 with left, st.container(height=570 if beside else "content", border=False, gap="xsmall"):
     urgent.panel(state.desk())
+    claims.panel(state.desk())
     if atlas.quiet_places:
         st.html(cards.quiet_places(atlas, most=3))
     if not events:

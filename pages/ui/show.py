@@ -61,12 +61,14 @@ def choose_spot(spot: Spot) -> None:
     state.choose(spot=spot)
 
 
-def plot(figure: Any, key: str, on_click: Callable[[Spot], None] = choose_spot) -> None:
-    """A chart whose points open onto their posts."""
+def plot(
+    figure: Any, key: str, on_click: Callable[[Any], None] = choose_spot, kind: type = Spot
+) -> None:
+    """A chart whose points open onto their posts. Each carries the fields of a `kind`."""
 
     def clicked() -> None:
         for point in st.session_state[key]["selection"]["points"][:1]:
-            on_click(Spot(*point["customdata"]))
+            on_click(kind(*point["customdata"]))
 
     key, config = f"chart-{key}-{st.session_state.get('cleared', 0)}", {"displayModeBar": False}
     st.plotly_chart(figure, key=key, on_select=clicked, selection_mode="points", config=config)
@@ -126,8 +128,12 @@ def chosen_spot(*topics: int) -> Spot:
 
 
 def _clear_spot(topic: int) -> None:
-    """Charts are drawn anew too, or a click on the same point would only deselect it."""
     choose_spot(Spot(topic))
+    redraw_charts()
+
+
+def redraw_charts() -> None:
+    """Without this, a click on the point that was last chosen would only deselect it."""
     st.session_state["cleared"] = st.session_state.get("cleared", 0) + 1
 
 

@@ -3,16 +3,23 @@
 import streamlit as st
 
 from pages.ui import state, terms
+from themeatlas.figures.claims import CUE_NAMES
 from themeatlas.figures.matches import PURPOSE_NAMES
 from themeatlas.figures.urgent import SIGN_NAMES
 from themeatlas.patterns.categories import TAXONOMY
 from themeatlas.patterns.purposes import SEEDS
 from themeatlas.patterns.urgency import SIGNS
+from themeatlas.rumors.cues import CUES
 from themeatlas.text.terms import term_lists
 from themeatlas.workspace.desk import Desk
 
-_KINDS = {"urgent": "Urgent reports", "purposes": "Purposes", "categories": "Topic categories"}
-_FILES = {"urgent": SIGNS, "purposes": SEEDS, "categories": TAXONOMY}
+_KINDS = {
+    "urgent": "Urgent reports",
+    "purposes": "Purposes",
+    "categories": "Topic categories",
+    "cues": "Doubt and hearsay",
+}
+_FILES = {"urgent": SIGNS, "purposes": SEEDS, "categories": TAXONOMY, "cues": CUES}
 
 
 def page(desk: Desk) -> None:
@@ -22,7 +29,7 @@ def page(desk: Desk) -> None:
         "`trapped ... rubble` lets up to three words come between. Changes are kept for this file."
     )
     lists = term_lists(_FILES[kind], desk.records(kind))
-    names = SIGN_NAMES | PURPOSE_NAMES if kind != "categories" else {}
+    names = SIGN_NAMES | PURPOSE_NAMES | CUE_NAMES if kind != "categories" else {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = state.choice(
             st.selectbox,

@@ -11,7 +11,7 @@ import pyarrow as pa
 from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.progress import Progress, part, silent
-from themeatlas.base.settings import Filter
+from themeatlas.base.settings import Filter, typed_phrases
 from themeatlas.base.windowing import Windowing
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.curves import Curve
@@ -45,6 +45,9 @@ def find_claims(
     """The stories are the keywords' posts, or else a story column's, or else are found."""
     progress("Reading the posts for doubt", 0)
     timeline, cues = Timeline.of(corpus, wanted or Filter()), term_lists(CUES, own_cues)
+    keywords = tuple(dict.fromkeys(typed_phrases(tuple(keywords))))
+    if len(keywords) > MAX_FOUND:
+        raise AtlasError(f"Give at most {MAX_FOUND} keywords at a time.")
     names, posts = _given(timeline, keywords)
     used = replace(how, window=_window(timeline, posts)) if how.window == "auto" else how
     windows = timeline.windows(used.window)
@@ -64,15 +67,18 @@ def find_claims(
         linked = cache.cached("stories", key, Linked, lambda: link_stories(stream, subtopics))
         posts = _pairs(linked.story).assign(stance=lambda pairs: linked.stance[pairs["row"]])
         progress("Ranking the stories", 0.85)
-        leading = signals.score(_measured(stream, baseline, posts, used)[0]).nlargest(MAX_FOUND)
-        posts = posts[posts["story"].isin(leading.index)].reset_index(drop=True)
-        posts = _with_negations(timeline, posts, cues)
+        if posts["story"].nunique() > MAX_FOUND:
+            leading = signals.score(_measured(stream, baseline, posts, used)[0]).nlargest(MAX_FOUND)
+            posts = posts[posts["story"].isin(leading.index)].reset_index(drop=True)
     else:
         posts["stance"] = stream.stance[posts["row"]]
+    if keywords or not names:
+        posts = _with_negations(timeline, posts, cues)
     progress("Ranking the stories", 0.95)
     stories = _described(baseline, stream, posts, names, used)
     cache.trim()
-    return Claims(timeline, how, baseline, tuple(sorted(stories, key=lambda story: -story.score)))
+    stories.sort(key=lambda story: -story.score)
+    return Claims(timeline, how, baseline, tuple(stories), keywords)
 
 
 def _given(timeline: Timeline, keywords: Sequence[str]) -> tuple[list[str], pd.DataFrame | None]:
@@ -143,6 +149,8 @@ def _described(
     baseline: Curve, stream: Stream, posts: pd.DataFrame, names: list[str], how: Windowing
 ) -> list[Story]:
     timeline = baseline.timeline
+    if posts.empty:
+        return []
     counts, windows = _measured(stream, baseline, posts, how)
     scores, facts = signals.score(counts), counts.to_dict("index")
     windows = windows.reset_index().query(f"window < {len(baseline.periods)}")

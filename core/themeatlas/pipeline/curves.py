@@ -48,6 +48,9 @@ class Curve:
         low, high = sorted(curve.windows["posts"].max() for curve in (self, other))
         return high < diversity.MAX_VOLUME_RATIO * low
 
+    def ids(self, window: int) -> np.ndarray:
+        return self.timeline.posts[self.rows[self.periods.post_period == window]]
+
     def subtopics(self, window: int, limit: int = 30) -> pd.DataFrame:
         """A typical post of each of a window's subtopics, largest first, with its `size`."""
         found = self.found

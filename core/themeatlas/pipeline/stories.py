@@ -1,6 +1,7 @@
 """The claims to check, and everything that can be asked about them."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,10 @@ from themeatlas.base.windowing import Windowing
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.curves import Curve, curve_of
 from themeatlas.pipeline.streams import Timeline
+from themeatlas.rumors.diversity import Growth, growth
 from themeatlas.rumors.stream import Stance
+
+_PRESSING = 45
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,15 @@ class Story:
     rows: np.ndarray = field(repr=False)
     stance: np.ndarray = field(repr=False)
 
+    @property
+    def pressing(self) -> bool:
+        """Whether it deserves a hurried reader's eye. Copying alone never takes it so far."""
+        return self.score >= _PRESSING
+
+    @property
+    def growth(self) -> Growth | None:
+        return growth(*self.windows[["posts", "subtopics"]].to_numpy().T)
+
     def taking(self, stance: Stance) -> np.ndarray:
         return self.rows[self.stance == stance]
 
@@ -62,6 +75,7 @@ class Claims:
     """Of all the posts. The stories' `windows` are its windows."""
     stories: tuple[Story, ...]
     """Highest score first."""
+    keywords: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Claims: {len(self.stories)} stories in {len(self.timeline.posts):,} posts>"
@@ -69,7 +83,8 @@ class Claims:
     @property
     def notes(self) -> list[str]:
         """What a reader of the stories alone would otherwise miss."""
-        notes = []
+        named = {story.name for story in self.stories}
+        notes = [f"No post holds “{word}”." for word in self.keywords if word not in named]
         if undated := len(self.timeline.posts) - self.timeline.dated:
             notes.append(f"Posts with no time, counted in stories but in no window: {undated:,}.")
         if not self.baseline.found.settled:
@@ -77,6 +92,11 @@ class Claims:
         return notes
 
     def curve(self, story: Story) -> Curve:
+        """In the baseline's windows."""
+        return self._beside(story.name, story.rows, silent)
+
+    @lru_cache(maxsize=8)  # noqa: B019
+    def close_up(self, story: Story) -> Curve:
         """A story on its own, in windows that suit it unless a length was asked for."""
         return curve_of(story.name, self.timeline, story.rows, self.asked)
 
@@ -95,6 +115,10 @@ class Claims:
         """A story's first posts: all, or its "claim", "question", "denial" or "other" ones."""
         rows = story.rows if stance is None else story.taking(Stance[stance.upper()])
         return self.timeline.table(rows[:limit])
+
+    def ids(self, rows: np.ndarray) -> np.ndarray:
+        """The posts in some of a story's rows."""
+        return self.timeline.posts[rows]
 
     def variants(self, story: Story, stance: str = "claim", limit: int = 20) -> pd.DataFrame:
         """The first post of each wording, most repeated first, with its number of posts."""

@@ -9,7 +9,7 @@ from themeatlas.rumors.stream import Stance, Stream
 WEIGHTS = {
     "doubt": 1.0,
     "hearsay": 1.0,
-    "voices": 0.3,
+    "voices": 0.4,
     "burst": 0.4,
     "copying": 0.3,
     "routine": -3.0,
@@ -19,8 +19,9 @@ STAGES = ("spreading", "questioned", "being corrected", "faded")
 _USUAL_DOUBT, _PRIOR_VOICES = 0.005, 20
 """A story's doubt is counted as if this many more voices had doubted at the usual rate."""
 _FIRST_DOUBT = 0.6
-_FULL_DOUBT, _FULL_BURST = 0.1, 20
-_MIDDLE, _SPREAD = 3.2, 1.0
+_FULL_DOUBT, _FULL_VOICES, _FULL_BURST = 0.1, 60, 20
+"""Beyond these a signal adds no more: the widest stories are seldom the doubtful ones."""
+_MIDDLE, _SPREAD = 3.4, 1.0
 _CORRECTED, _QUESTIONED = 0.1, 0.02
 _FADING_SECONDS = 6 * 3600
 
@@ -66,9 +67,10 @@ def signals(counts: pd.DataFrame) -> pd.DataFrame:
     # A lone cue is as likely a turn of phrase ("fake tan"), so the first voice counts little.
     doubting = (counts["doubting"] - _FIRST_DOUBT).clip(lower=0)
     doubt = (doubting + prior) / (counts["voices"] + _PRIOR_VOICES)
-    return counts[list(WEIGHTS.keys() - {"doubt"})].assign(
+    return counts.assign(
+        hearsay=counts["hearsay"] * counts["claiming"] / (counts["claiming"] + _PRIOR_VOICES),
         doubt=np.log1p(doubt.clip(upper=_FULL_DOUBT) / _USUAL_DOUBT),
-        voices=np.log(counts["claiming"].clip(lower=1)),
+        voices=np.log(counts["claiming"].clip(1, _FULL_VOICES)),
         burst=np.log(counts["burst"].clip(1, _FULL_BURST)) / np.log(_FULL_BURST),
     )[list(WEIGHTS)]
 

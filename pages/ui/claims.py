@@ -1,0 +1,157 @@
+"""Claims to check: the first few on the Overview, and each in full on the Rumors page."""
+
+from dataclasses import asdict, replace
+
+import numpy as np
+import streamlit as st
+
+from pages.ui import background, curves, show, state
+from themeatlas.base.windowing import Windowing
+from themeatlas.figures import claims as figures
+from themeatlas.figures import diversity
+from themeatlas.pipeline.claims import find_claims
+from themeatlas.pipeline.stories import Claims, Story
+from themeatlas.pipeline.verdicts import Mark, marks_for
+from themeatlas.rumors.stream import Stance
+from themeatlas.workspace.desk import Desk
+
+_FIRST, _PAGE = 2, 20
+_UNASKED_POSTS = 1_000_000
+"""With more posts than this, claims are sought only once the Rumors page has been opened."""
+_SIDES = {
+    "firsts": "Firsts",
+    "claim": "Wordings",
+    "question": "Questions",
+    "denial": "Denials",
+    "map": "Map",
+}
+
+
+def found(desk: Desk, patience: float) -> Claims | None:
+    corpus, cues, wanted = desk.corpus, desk.records("cues"), desk.filter
+    if not corpus:
+        return None
+    how = Windowing(**desk.records("windowing"))
+    return background.result(
+        "claims",
+        (corpus, how, wanted, cues),
+        lambda progress: find_claims(corpus, how, (), wanted, cues, progress),
+        patience,
+    )
+
+
+def panel(desk: Desk) -> None:
+    if desk.corpus and len(desk.corpus) > _UNASKED_POSTS and "claims" not in desk.studies:
+        st.page_link("rumors.py", label="Look for claims to check", icon=":material/search:")
+        return
+    if not (claims := found(desk, patience=0.15)):
+        return
+    waiting = [pair for pair in _marked(desk, claims) if pair[0].pressing and not pair[1].verdict]
+    if waiting:
+        with st.container(key="claims", gap=None):
+            state.say("Claims to check", "strong")
+            for number, (story, mark) in enumerate(waiting[:_FIRST]):
+                if _card(claims, story, mark, f"claim-{number}", letters=70):
+                    state.choose(rumors_view="claims")
+                    st.switch_page("rumors.py")
+
+
+def page(desk: Desk, claims: Claims) -> None:
+    if not claims.stories:
+        state.say(figures.why_none(claims), "notice")
+        return
+    marked = sorted(_marked(desk, claims), key=lambda pair: pair[1].verdict == "dismissed")
+    chosen = next((pair for pair in marked if pair[0].name == desk.choices.get("story")), marked[0])
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        box = st.container(height=260 if show.on_phone() else 470, border=False, gap="xsmall")
+        shown = show.page_of(len(marked), _PAGE, "claims")
+        with box:
+            for number, (story, mark) in enumerate(marked[shown], shown.start):
+                key = f"{'chosen' if story is chosen[0] else 'claim'}-{number}"
+                _card(claims, story, mark, key)
+        st.caption(figures.CAVEAT)
+    with right, st.container(gap="xsmall"):
+        _story(desk, claims, *chosen)
+
+
+def _marked(desk: Desk, claims: Claims) -> list[tuple[Story, Mark]]:
+    marks = marks_for(claims.stories, desk.records("verdicts"))
+    return list(zip(claims.stories, marks, strict=True))
+
+
+def _card(claims: Claims, story: Story, mark: Mark, key: str, letters: int = 130) -> bool:
+    with st.container(border=True, key=f"card-{key}"):
+        st.html(figures.card(story, mark, claims.timeline.corpus.unit, letters))
+        return st.button(
+            f"Open claim {int(key.split('-')[-1]) + 1}",
+            key=f"open-{key}",
+            on_click=state.choose,
+            kwargs={"story": story.name, "story_window": None},
+        )
+
+
+def _story(desk: Desk, claims: Claims, story: Story, mark: Mark) -> None:
+    st.html(figures.card(story, mark, claims.timeline.corpus.unit, letters=240, most=6))
+    _verdict(desk, mark)
+    curve = claims.close_up(story)
+    if len(curve.windows):
+        chart = diversity.story_chart(story, curve, desk.records("moments"), 190)
+        show.plot(
+            chart,
+            f"story-{story.rows[0]}",
+            lambda window: state.choose(story_window=window),
+            diversity.Window,
+        )
+    window = desk.choices.get("story_window")
+    if window and window.number in curve.windows.index:
+        curves.subtopics(curve, window.number, "story_window")
+        return
+    if correction := figures.correction(claims, story):
+        state.say(correction, "strong")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        side = state.switch("Posts", "story_view", _SIDES, size="small")
+        _link("All posts", claims, story, story.rows)
+        _link("Repeats after the denial", claims, story, story.after_denial)
+    if side == "firsts":
+        st.html(figures.milestones(claims, story))
+    elif side != "map":
+        st.html(figures.sized(claims.variants(story, side)))
+        _link("All of these", claims, story, story.taking(Stance[side.upper()]))
+    elif deck := figures.spread_map(claims, story, show.look(720, 300)):
+        show.draw(deck, "spread")
+        st.html(figures.spread_key())
+    else:
+        state.say("None of these posts has a location.", "quiet")
+
+
+def _link(label: str, claims: Claims, story: Story, rows: np.ndarray) -> None:
+    if len(rows) and st.button(label, type="tertiary", key=f"link-{label}"):
+        show.open_posts(posts=claims.ids(rows), title=figures.posts_title(label, story))
+
+
+def _verdict(desk: Desk, mark: Mark) -> None:
+    def change(**parts: str | None) -> None:
+        desk.record("verdicts", mark.name, asdict(replace(mark, **parts)))
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        state.control(
+            st.segmented_control,
+            "Your verdict",
+            mark.verdict,
+            lambda verdict: change(verdict=verdict),
+            key=f"verdict-{hash(mark.name)}",
+            options=list(figures.VERDICT_NAMES),
+            format_func=figures.VERDICT_NAMES.get,
+            label_visibility="collapsed",
+        )
+        state.control(
+            st.text_input,
+            "Note",
+            mark.note,
+            lambda note: change(note=note),
+            key=f"note-{hash(mark.name)}",
+            placeholder="Note: who checked it, and how",
+            label_visibility="collapsed",
+            max_chars=1_000,
+        )
