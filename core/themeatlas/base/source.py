@@ -50,6 +50,8 @@ class Source:
     """The sheet of a workbook. The likeliest one, if None."""
     title: str | None = None
     """A column to put in front of the text."""
+    find_boundaries: bool = True
+    """Whether GeoJSON areas that come with the posts serve as `boundaries`, if none are named."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", _absolute(self.path))
@@ -71,6 +73,11 @@ class Source:
     @property
     def name(self) -> str:
         return self.path.name + f" and {len(self.more):,} more" * bool(self.more)
+
+    @property
+    def written_zone(self) -> str:
+        """The zone of times that name none."""
+        return self.file_timezone or self.timezone or "UTC"
 
     def with_sheet(self, sheet: str | None) -> "Source":
         """The same source on another sheet, whose columns are guessed afresh."""

@@ -105,7 +105,7 @@ def post_facts(post: Mapping) -> str:
     """When, where, by whom and on what, as far as these are known."""
     when = "" if pd.isna(post.get("time")) else phrases.moment(post["time"])
     repeats = f"repeated {phrases.amount(post['copies'], 'times')}" if post["copies"] else ""
-    known = (post.get(name) for name in ("place", "author", "about"))
+    known = (post.get("approximate") or post.get("place"), *map(post.get, ("author", "about")))
     return " · ".join(filter(None, (when, *known, repeats)))
 
 
