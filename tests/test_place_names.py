@@ -34,6 +34,8 @@ def km_off(found, lat, lon):
         ("仙台で停電しています", ["仙台"]),
         ("🌊タイヤが大津波で流された。東京は無事", ["東京"]),
         ("[威武][威武]", []),
+        ("Hail on Monday", []),
+        ("Houston flooding again", ["Houston"]),
         ("Nice day for reading on my mobile", []),
         ("Shops are shut on Oxford Street", []),
         ("Thanks @Chicago, see http://example.org/Boston", []),

@@ -142,8 +142,9 @@ class Resolver:
             options = _town_first(sorted(options, reverse=True), known)
             score = options[0].weight - _PRINT - max(float(columns["zipf"][row]), _RAREST)
             score += _FAMILIAR * (options[0].place in self.familiar)
-            score += _FAME * (known.population[options[0].place] >= _FAMOUS)
             also = int(columns["also"][row])
+            if known.population[options[0].place] >= _FAMOUS and not also & Also.WORD:
+                score += _FAME
             score -= sum(cost for flag, cost in _ALSO_COST.items() if also & flag.value)
             self._known[row] = Spelling(options, score, self._is_toss_up(options))
         return self._known[row]
