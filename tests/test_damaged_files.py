@@ -38,6 +38,7 @@ RECORDS = [
     TOOT,
     FEATURES[0],
     {"data": [{"id": "1", "text": "no power", "geo": {"place_id": "p"}}], "includes": {}},
+    {"data": {"id": "1", "text": "no power"}, "includes": {"users": [{"id": "5"}]}},
 ]
 PIECES = [*(bytes([mark]) for mark in b'",;\t\n\r\\{}[]<>:\0\xff '), b"", b"1e999", b"\xc3"]
 VALUES = st.recursive(

@@ -218,6 +218,7 @@ REFUSED = [
     ("inside an archive", lambda: zipped({"a.zip": zipped({"a.csv": "text\na b"})})),
     ("holds no CSV", lambda: zipped({"a.png": "x"})),
     ("damaged or cut short", lambda: zipped({"a.csv": "text\na b"})[:-9]),
+    ("damaged or cut short", lambda: zipped({"a.csv": "a"}).replace(b"\x03\x14", b"\x03\xff")),
     ("damaged, has a password", lambda: b"\xd0\xcf\x11\xe0" + bytes(600)),
     ("stray cell", lambda: workbook("XFD1048576", Posts=CELLS)),
     ("levels deep", lambda: "[" * 10**6),

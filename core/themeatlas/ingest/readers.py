@@ -27,6 +27,8 @@ from themeatlas.ingest.records import record_chunks, with_mapped_columns
 from themeatlas.ingest.workbooks import WORKBOOK, Workbook, open_workbook
 from themeatlas.ingest.xml_records import xml_records
 
+# zipfile meets a damaged version or flag with NotImplementedError.
+_DAMAGED = EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError
 PARTITION_BYTES = 24 * 2**20
 _ENCODING_SAMPLE = 8 * 2**20
 _DIALECT_SAMPLE = 2**18
@@ -58,7 +60,7 @@ def explained() -> Iterator[None]:
     """Turns the ways in which reading fails into what to do about them."""
     try:
         yield
-    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile):
+    except _DAMAGED:
         raise AtlasError("The compressed file is damaged or cut short. Get a new copy.") from None
     except RecursionError:
         raise AtlasError(TOO_DEEP) from None

@@ -35,7 +35,7 @@ def unwrapped(value: Any, whole_file: bool = False, depth: int = 0) -> Iterator[
     elif not isinstance(value, dict):
         yield value
     elif "data" in value and (isinstance(value.get("includes"), dict) or _is_tweet(value["data"])):
-        yield from _with_includes(value["data"], value.get("includes") or {})
+        yield from _with_includes(value["data"], value.get("includes"))
     elif (listed := _listed(value, whole_file)) is not None:
         yield from listed
     else:
@@ -157,8 +157,9 @@ def _is_tweet(value: Any) -> bool:
     return isinstance(value, dict) and "id" in value and "text" in value
 
 
-def _with_includes(data: Any, includes: dict) -> Iterator[Any]:
+def _with_includes(data: Any, includes: Any) -> Iterator[Any]:
     """Twitter v2 lists authors, places and reposted tweets beside its tweets. Join them."""
+    includes = includes if isinstance(includes, dict) else {}
     users, places, tweets = (
         {str(each.get("id")): each for each in _objects(includes.get(kind))}
         for kind in ("users", "places", "tweets")
