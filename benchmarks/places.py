@@ -2,7 +2,7 @@
 
 python -m benchmarks.places FOLDER [--half tuning] [--sample]
 
-FOLDER holds geocorpora.csv.gz and airline_2015.csv.gz.
+FOLDER holds geocorpora.csv.gz, airline_2015.csv.gz and us_disasters.csv.gz.
 """
 
 import argparse
@@ -86,10 +86,12 @@ def main() -> None:
     if options.sample:
         print(profiles.dropna().sample(200, random_state=2).to_csv(float_format="%.1f"))
 
-    texts = pa.array(airline["text"].tolist() * 5)
-    start = process_time()
-    find_places(texts)
-    print_row(posts=len(texts), posts_a_cpu_second=int(len(texts) / (process_time() - start)))
+    disasters = pd.read_csv(options.folder / "us_disasters.csv.gz")
+    for name, posts in ("airline", airline), ("disasters", disasters):
+        texts, start = pa.array(posts["text"].tolist()), process_time()
+        find_places(texts).finest()
+        rate = int(len(texts) / (process_time() - start))
+        print_row(texts=name, posts=len(texts), posts_a_cpu_second=rate)
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ def are_real(values: list[str], near: Extent | None = None) -> bool:
 
 
 def _spans(value: str, known: Gazetteer) -> list[Span]:
-    found = [] if is_no_place(value) else spans(value, known)
+    found = [] if is_no_place(value) else spans(value, known, prose=False)
     whole = sum(span.words for span in found) == len(name_key(value).split())
     # Capitals on either side say little here, but "Road" after a name still rules it out.
     return [

@@ -14,6 +14,7 @@ from themeatlas.geo.spelling import name_key
 from themeatlas.geo.towns import towns
 
 _PEOPLE_PER_KM2 = 3000
+_EVERYDAY_ZIPF, _LARGE = 4.5, 50_000
 _UNDOUBTED = 10**12
 """The population given to a user's own places, so that none is ever doubted."""
 
@@ -64,6 +65,14 @@ class Gazetteer:
         return {name: self.spellings[name].to_numpy() for name in ("place", "form", "also", "zipf")}
 
     @cached_property
+    def everyday(self) -> frozenset[str]:
+        """Common words that are also some small place's name or a code, as "time" and "for" are."""
+        keys, columns = self.spellings["key"], self.columns
+        common = ((columns["also"] & Also.WORD) > 0) | (columns["zipf"] >= _EVERYDAY_ZIPF)
+        large = (self.population[columns["place"]] >= _LARGE) & (columns["form"] == Form.NAME)
+        return frozenset(keys.filter(common).to_pylist()) - {*keys.filter(large).to_pylist()}
+
+    @cached_property
     def countries(self) -> np.ndarray:
         """The places that hold others and lie in none."""
         outer = np.unique(self.within[self.within >= 0])
@@ -75,8 +84,10 @@ class Gazetteer:
 
     def around(self, place: int) -> list[int]:
         """The areas that a place lies in, the smallest first."""
-        outer = int(self.within[place])
-        return [outer, *self.around(outer)] if outer >= 0 else []
+        areas = []
+        while (place := self.within.item(place)) >= 0:
+            areas.append(place)
+        return areas
 
     @cached_property
     def _ends(self) -> np.ndarray:

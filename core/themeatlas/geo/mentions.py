@@ -93,7 +93,7 @@ def mentions_of(
 
 def _believed(texts: pa.Array, resolver: Resolver, sure: bool = False) -> Iterator[tuple[int, ...]]:
     for post, text in enumerate(texts.to_pylist()):
-        if text:
-            for span, place, score in resolver.read(text, spans(text, resolver.gazetteer)):
+        if text and (found := spans(text, resolver.gazetteer)):
+            for span, place, score in resolver.read(text, found):
                 if score >= 0 and (not sure or max(score, span.cue) >= SURE):
                     yield post, span.start, span.end, place

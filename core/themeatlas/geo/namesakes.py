@@ -119,9 +119,9 @@ class Resolver:
         gap, written = text[inner.end : outer.start], text[outer.start : outer.end]
         if gap.strip(" ,#") and not whole:
             return None
-        areas = {option.place: option.form for option in self._spelling(outer.row).options}
         if not whole and text[inner.start].islower() and self._spelling(inner.row).score < -0.5:
             return None
+        areas = {option.place: option.form for option in self._spelling(outer.row).options}
         for option in self._spelling(inner.row).options:
             for area in self.gazetteer.around(option.place):
                 if area in areas and (whole or option.form < Form.CODE):

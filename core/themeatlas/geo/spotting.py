@@ -48,18 +48,22 @@ class Span(NamedTuple):
     """What the words on either side say for its being a place, or against."""
 
 
-def spans(text: str, gazetteer: Gazetteer) -> list[Span]:
-    """The longest names from left to right. Links and @names hold none; #CamelCase may."""
+def spans(text: str, gazetteer: Gazetteer, prose: bool = True) -> list[Span]:
+    """The longest names from left to right. Links and @names hold none; #CamelCase may.
+
+    In `prose`, an everyday word in lower case is no name.
+    """
     text = _NOT_PROSE.sub(lambda match: " " * len(match[0]), text[:_LONGEST_TEXT])
     folded, rows = fold(text), gazetteer.rows
-    bounds = [match.span() for match in WORD.finditer(folded)]
+    bounds = list(map(re.Match.span, WORD.finditer(folded)))
     if "#" in text:
         for tag in _HUMPED.finditer(text):
             if tag.span(1) in bounds and rows.get(folded[slice(*tag.span(1))], -1) < 0:
                 at = bounds.index(tag.span(1))
                 bounds[at : at + 1] = [hump.span() for hump in _HUMP.finditer(text, *tag.span(1))]
     words = shortened([folded[start:end] for start, end in bounds])
-    found, free, edges = [], 0, None if text.isascii() else cache(partial(word_edges, text))
+    found, free, everyday = [], 0, gazetteer.everyday if prose else ()
+    edges = None if text.isascii() else cache(partial(word_edges, text))
     for first, key in enumerate(words):
         if key not in rows or first < free:
             continue
@@ -71,7 +75,7 @@ def spans(text: str, gazetteer: Gazetteer) -> list[Span]:
                 not edges or _stands_alone(text, bounds[first][0], bounds[further][1], edges)
             ):
                 row, last = rows[key], further
-        if row >= 0:
+        if row >= 0 and not (last == first and text[slice(*bounds[first])] in everyday):
             cue, free = _cue(text, words, bounds, first, last), last + 1
             found.append(Span(bounds[first][0], bounds[last][1], row, free - first, cue))
     return found
