@@ -34,7 +34,8 @@ def folded(title: str, topics: list[Topic], expanded: bool = False) -> None:
 left, *beside = st.columns(1 + maps.has_map(atlas))
 with left, st.container(height=570 if beside else "content", border=False, gap="xsmall"):
     urgent.panel(state.desk())
-    claims.panel(state.desk())
+    if not beside:
+        claims.panel(state.desk())
     if atlas.quiet_places:
         st.html(cards.quiet_places(atlas, most=3))
     if not events:
@@ -50,6 +51,8 @@ with left, st.container(height=570 if beside else "content", border=False, gap="
         folded(findings.SECTIONS[section], sections[section], wanted and section == filled[0])
 for column in beside:
     with column:
-        deck = maps.overview_map(atlas, events or atlas.notable, show.look(620, 530))
+        with st.container():  # one slot, so that the map keeps its place
+            height = 370 if claims.panel(state.desk()) else 530
+        deck = maps.overview_map(atlas, events or atlas.notable, show.look(620, height))
         show.draw(deck, "overview", lambda row: state.choose(pin=row.get("topic")))
         st.caption("Click a number to open a local hotspot. Grey dots are places with posts.")

@@ -1,5 +1,6 @@
 """Find what people are talking about, where and when, in geotagged posts and reports."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,38 +9,56 @@ from themeatlas.base.errors import AtlasError, Cancelled
 from themeatlas.base.progress import Progress, silent
 from themeatlas.base.settings import Area, Filter, Settings
 from themeatlas.base.source import Source
+from themeatlas.base.windowing import Windowing
 from themeatlas.patterns.scan import Cluster, space_time_scan
 from themeatlas.pipeline.atlas import Atlas
+from themeatlas.pipeline.claims import find_claims
 from themeatlas.pipeline.corpus import Corpus, open_corpus
 from themeatlas.pipeline.fitting import fit_corpus
 from themeatlas.pipeline.results import Hotspot, Topic
+from themeatlas.pipeline.search import Matches, search
+from themeatlas.pipeline.stories import Claims, Story
 from themeatlas.pipeline.testing import tested
+from themeatlas.pipeline.urgent import urgent_reports
 from themeatlas.rumors.subtopics import subtopics
+from themeatlas.text.terms import Terms
 
 __all__ = [
     "Area",
     "Atlas",
     "AtlasError",
     "Cancelled",
+    "Claims",
     "Cluster",
     "Corpus",
     "Filter",
     "Hotspot",
+    "Matches",
+    "Story",
     "Topic",
+    "claims",
     "fit",
     "load",
+    "search",
     "space_time_scan",
     "subtopics",
+    "urgent_reports",
 ]
 
 
-def load(path: str | PathLike[str], *, progress: Progress = silent, **options: Any) -> Corpus:
-    """Read a CSV or Parquet file of posts.
+def load(
+    path: str | PathLike[str],
+    *more: str | PathLike[str],
+    progress: Progress = silent,
+    **options: Any,
+) -> Corpus:
+    """Read the posts in some files, folders or patterns.
 
-    The options are the columns `text`, `time`, `lat`, `lon`, `place` and `author`, which are
-    guessed when left out, and `timezone`, `file_timezone` and `date_order`.
+    The options are those of the command line: the columns `text`, `time`, `lat`, `lon`, `place`
+    and `author`, which are guessed when left out; `title`, `story` and `sheet`; `timezone`,
+    `file_timezone` and `date_order`; and `locate`, `gazetteer` and `boundaries`.
     """
-    return open_corpus(Source(Path(path), **options), progress)
+    return open_corpus(Source(Path(path), more=tuple(map(Path, more)), **options), progress)
 
 
 def fit(
@@ -63,3 +82,22 @@ def fit(
         if hotspots
         else atlas
     )
+
+
+def claims(
+    posts: Corpus | str | PathLike[str],
+    keywords: str | Sequence[str] = (),
+    *,
+    scope: Filter | None = None,
+    cues: Terms | None = None,
+    progress: Progress = silent,
+    **windowing: Any,
+) -> Claims:
+    """Rank the claims to check: one story a keyword, or those of a story column, or those found.
+
+    `windowing` is `window`, `edge_threshold` and `polish_threshold`. `cues` replace the built-in
+    lists of the same name.
+    """
+    how = Windowing(**windowing)
+    corpus = posts if isinstance(posts, Corpus) else load(posts, progress=progress)
+    return find_claims(corpus, how, keywords, scope, cues, progress)

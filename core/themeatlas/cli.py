@@ -2,19 +2,20 @@
 
 import json
 import sys
-from dataclasses import asdict
-from datetime import datetime
+from dataclasses import asdict, replace
 from pathlib import Path
 from time import monotonic
 from typing import Annotated
 
 import typer
 
-from themeatlas.base.errors import EXPECTED, AtlasError, choose, explained
+from themeatlas.base.errors import EXPECTED, choose, explained
 from themeatlas.base.progress import Progress
-from themeatlas.base.settings import HOTSPOT_TESTS, Area, Filter, Settings
-from themeatlas.base.source import Source
-from themeatlas.figures import printouts
+from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
+from themeatlas.base.windowing import Windowing
+from themeatlas.figures import claim_printouts, printouts
+from themeatlas.options import AsJson, Files, Reading, fitting, narrowing, reading, taking
+from themeatlas.pipeline.claims import find_claims
 from themeatlas.pipeline.corpus import open_corpus
 from themeatlas.pipeline.fitting import fit_corpus
 from themeatlas.pipeline.testing import tested
@@ -27,131 +28,73 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-File = Annotated[Path, typer.Argument(help="A CSV (also gzipped) or Parquet file of posts.")]
-Column = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="Guessed when absent; '' for none.")
-]
-Timezone = Annotated[
-    str | None,
-    typer.Option(metavar="ZONE", help="The zone for periods. Default: from the coordinates."),
-]
-FileTimezone = Annotated[
-    str | None,
-    typer.Option(
-        metavar="ZONE", help="The zone of times that name none. Default: --timezone, or UTC."
-    ),
-]
-DateOrder = Annotated[
-    str | None,
-    typer.Option(metavar="ORDER", help="day-first or month-first, where the file cannot tell."),
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Day = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Fit on these days only.")]
-
 
 @app.command()
+@taking(read=reading)
 def serve(
-    file: Annotated[Path | None, typer.Argument(help="Default: the invented sample.")] = None,
+    read: Reading,
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE]...", help="Default: the invented sample.")
+    ] = None,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")
     ] = None,
     data: Annotated[
         Path | None, typer.Option(exists=True, file_okay=False, help="A folder of files to offer.")
     ] = None,
-    text: Column = None,
-    time: Column = None,
-    lat: Column = None,
-    lon: Column = None,
-    place: Column = None,
-    author: Column = None,
-    timezone: Timezone = None,
-    file_timezone: FileTimezone = None,
-    date_order: DateOrder = None,
 ) -> None:
     """Start the dashboard. This is the default command."""
-    options = text, time, lat, lon, place, author, timezone, file_timezone, date_order
-    launch.serve(Source(file or launch.SAMPLE, *options), data, port)
+    launch.serve(read(files or [launch.SAMPLE]), data, port)
 
 
 @app.command()
-def inspect(
-    file: File,
-    text: Column = None,
-    time: Column = None,
-    lat: Column = None,
-    lon: Column = None,
-    place: Column = None,
-    author: Column = None,
-    timezone: Timezone = None,
-    file_timezone: FileTimezone = None,
-    date_order: DateOrder = None,
-    as_json: AsJson = False,
-) -> None:
+@taking(read=reading)
+def inspect(files: Files, read: Reading, as_json: AsJson = False) -> None:
     """Print the import report: the columns used, and what became of every row."""
-    source = Source(file, text, time, lat, lon, place, author, timezone, file_timezone, date_order)
-    report = open_corpus(source, _to_stderr()).report
+    report = open_corpus(read(files), _to_stderr()).report
     _print(asdict(report) if as_json else printouts.report_text(report))
 
 
 @app.command()
+@taking(settings=fitting, scope=narrowing, read=reading)
 def topics(
-    file: File,
-    places: Annotated[
-        str,
-        typer.Option(
-            help="auto, kmeans:200, grid:8, km:5, h3:6, column:NAME, author, hashtag, all or post."
-        ),
-    ] = "auto",
-    period: Annotated[str, typer.Option(help="auto, all, or a length: 30m, 6h, 1d, 1w.")] = "auto",
-    topics: Annotated[str, typer.Option(help="auto, or how many.")] = "auto",
-    model: Annotated[str, typer.Option(help="nmf, lda or lsa.")] = "nmf",
-    weighting: Annotated[str, typer.Option(help="auto, contrast, tfidf or counts.")] = "auto",
-    seed: int = 0,
+    files: Files,
+    settings: Settings,
+    scope: Filter,
+    read: Reading,
     hotspots: Annotated[bool, typer.Option(help="Test each topic for hotspots.")] = True,
     hotspot_test: Annotated[
         str, typer.Option(help="voices, or paper: any of ten words.")
     ] = "voices",
-    stop_words: Annotated[list[str] | None, typer.Option(help="Your own, between commas.")] = None,
-    keyword: Annotated[
-        list[str] | None, typer.Option(help="Fit on posts with any of these.")
-    ] = None,
-    first_day: Day = None,
-    last_day: Day = None,
-    near: Annotated[
-        tuple[float, float, float] | None,
-        typer.Option(metavar="LAT LON KM", help="Fit on this area."),
-    ] = None,
-    where: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Fit on posts with this value.")
-    ] = None,
-    text: Column = None,
-    time: Column = None,
-    lat: Column = None,
-    lon: Column = None,
-    place: Column = None,
-    author: Column = None,
-    timezone: Timezone = None,
-    file_timezone: FileTimezone = None,
-    date_order: DateOrder = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the topics, most notable first."""
-    first, last = (moment.date() if moment else None for moment in (first_day, last_day))
-    scope = Filter(
-        tuple(keyword or ()), first, last, Area(*near) if near else None, _pairs(where or [])
-    )
-    settings = Settings(
-        places, period, topics, model, weighting, seed, tuple(stop_words or ()), scope
-    )
-    source = Source(file, text, time, lat, lon, place, author, timezone, file_timezone, date_order)
     choose("hotspot test", hotspot_test, HOTSPOT_TESTS)
     progress = _to_stderr()
-    atlas = fit_corpus(open_corpus(source, progress), settings, progress)
+    atlas = fit_corpus(open_corpus(read(files), progress), replace(settings, scope=scope), progress)
     if hotspots:
         atlas = tested(atlas, hotspot_test, progress)
-    for remark in printouts.remarks(atlas):
-        print(remark, file=sys.stderr)
+    _remark(printouts.remarks(atlas))
     _print(printouts.topics_json(atlas) if as_json else printouts.topics_text(atlas))
+
+
+@app.command()
+@taking(scope=narrowing, read=reading)
+def rumors(
+    files: Files,
+    scope: Filter,
+    read: Reading,
+    window: Annotated[str, typer.Option(help="auto, or a length: 30m, 6h, 1d.")] = "auto",
+    edge_threshold: float = Windowing.edge_threshold,
+    polish_threshold: float = Windowing.polish_threshold,
+    as_json: AsJson = False,
+) -> None:
+    """Rank the claims to check. Each keyword, or each value of a story column, is one story."""
+    how, progress = Windowing(window, edge_threshold, polish_threshold), _to_stderr()
+    corpus = open_corpus(read(files), progress)
+    found = find_claims(corpus, how, scope.keywords, replace(scope, keywords=()), None, progress)
+    _remark([*printouts.problems(corpus), *found.notes])
+    _print(claim_printouts.as_json(found) if as_json else claim_printouts.as_text(found))
 
 
 def main() -> None:
@@ -167,14 +110,9 @@ def main() -> None:
         sys.exit(printouts.printable(explained(error)))
 
 
-def _pairs(conditions: list[str]) -> tuple[tuple[str, tuple[str, ...]], ...]:
-    values: dict[str, tuple[str, ...]] = {}
-    for condition in conditions:
-        column, equals, value = condition.partition("=")
-        if not equals:
-            raise AtlasError(f"--where takes COLUMN=VALUE, not '{condition}'.")
-        values[column] = (*values.get(column, ()), value)
-    return tuple(values.items())
+def _remark(remarks: list[str]) -> None:
+    for remark in remarks:
+        print(printouts.printable(remark), file=sys.stderr)
 
 
 def _print(result: str | dict) -> None:

@@ -9,6 +9,7 @@ from pages.ui import background, curves, show, state
 from themeatlas.base.windowing import Windowing
 from themeatlas.figures import claims as figures
 from themeatlas.figures import diversity
+from themeatlas.figures.claim_printouts import CAVEAT, why_none
 from themeatlas.pipeline.claims import find_claims
 from themeatlas.pipeline.stories import Claims, Story
 from themeatlas.pipeline.verdicts import Mark, marks_for
@@ -40,12 +41,13 @@ def found(desk: Desk, patience: float) -> Claims | None:
     )
 
 
-def panel(desk: Desk) -> None:
+def panel(desk: Desk) -> bool:
+    """Whether it had claims to show."""
     if desk.corpus and len(desk.corpus) > _UNASKED_POSTS and "claims" not in desk.studies:
         st.page_link("rumors.py", label="Look for claims to check", icon=":material/search:")
-        return
+        return False
     if not (claims := found(desk, patience=0.15)):
-        return
+        return False
     waiting = [pair for pair in _marked(desk, claims) if pair[0].pressing and not pair[1].verdict]
     if waiting:
         with st.container(key="claims", gap=None):
@@ -54,11 +56,12 @@ def panel(desk: Desk) -> None:
                 if _card(claims, story, mark, f"claim-{number}", letters=70):
                     state.choose(rumors_view="claims")
                     st.switch_page("rumors.py")
+    return bool(waiting)
 
 
 def page(desk: Desk, claims: Claims) -> None:
     if not claims.stories:
-        state.say(figures.why_none(claims), "notice")
+        state.say(why_none(claims), "notice")
         return
     marked = sorted(_marked(desk, claims), key=lambda pair: pair[1].verdict == "dismissed")
     chosen = next((pair for pair in marked if pair[0].name == desk.choices.get("story")), marked[0])
@@ -70,7 +73,7 @@ def page(desk: Desk, claims: Claims) -> None:
             for number, (story, mark) in enumerate(marked[shown], shown.start):
                 key = f"{'chosen' if story is chosen[0] else 'claim'}-{number}"
                 _card(claims, story, mark, key)
-        st.caption(figures.CAVEAT)
+        st.caption(CAVEAT)
     with right, st.container(gap="xsmall"):
         _story(desk, claims, *chosen)
 
@@ -135,9 +138,10 @@ def _verdict(desk: Desk, mark: Mark) -> None:
         desk.record("verdicts", mark.name, asdict(replace(mark, **parts)))
 
     with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Mark as", width="content")
         state.control(
             st.segmented_control,
-            "Your verdict",
+            "Mark as",
             mark.verdict,
             lambda verdict: change(verdict=verdict),
             key=f"verdict-{hash(mark.name)}",

@@ -1,7 +1,7 @@
 """Which posts to look at, and how to find topics. Every interface shares these objects."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import date, timedelta
 from numbers import Real
@@ -165,11 +165,11 @@ def parse_period(period: str) -> timedelta:
     return timedelta(**{_PERIOD_UNITS[match[2]]: int(match[1])})
 
 
-def _strings(given: str | tuple[str, ...]) -> tuple[str, ...]:
+def _strings(given: str | Sequence[str]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(map(str, given))
 
 
-def typed_phrases(given: str | tuple[str, ...]) -> tuple[str, ...]:
+def typed_phrases(given: str | Sequence[str]) -> tuple[str, ...]:
     """Phrases as people type them: in a list, or between commas or line breaks."""
     typed = re.split(r"[,\n]", ",".join(_strings(given)))
     return tuple(phrase.strip() for phrase in typed if phrase.strip())

@@ -1,4 +1,4 @@
-"""Claims to check, in the reader's words."""
+"""A claim to check: its card, its posts and its map."""
 
 from html import escape
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from themeatlas.figures import cards, phrases
+from themeatlas.figures.claim_printouts import reasons
 from themeatlas.figures.decks import Deck, Look, deck, tip
 from themeatlas.figures.matches import markers, view_around
 from themeatlas.figures.palette import GREY, colour, rgb
@@ -29,23 +30,7 @@ STANCES = {
     Stance.OTHER: ("Other talk", GREY),
 }
 VERDICT_NAMES = {"confirmed": "Confirmed", "false": "False", "dismissed": "Dismissed"}
-CAVEAT = "A high rank means “check this soon”, not “false”. Nor does a lack of doubt show truth."
 _DOTS = 2_000
-
-
-def reasons(story: Story, unit: str) -> list[str]:
-    """Why a story ranks where it does, weightiest first."""
-    doubt = [f"{story.denying:,} deny"] * bool(story.denying)
-    doubt += [f"{story.questioning:,} question"] * bool(story.questioning)
-    found = [
-        (True, f"{phrases.amount(story.claiming, unit)} passed it on"),
-        (True, f"{' and '.join(doubt)} it" if doubt else "no doubt seen"),
-        (story.hearsay >= 0.2, f"hearsay in {phrases.percent(story.hearsay)} of copies"),
-        (story.burst >= 3, f"came {phrases.times(story.burst)} as fast as other posts"),
-        (story.copying >= 0.3, "much copied"),
-        (story.routine >= 0.2, f"{phrases.percent(story.routine)} automated"),
-    ]
-    return [reason for holds, reason in found if holds]
 
 
 def card(story: Story, mark: Mark, unit: str, letters: int = 130, most: int = 2) -> str:
@@ -126,64 +111,3 @@ def spread_map(claims: Claims, story: Story, look: Look) -> Deck | None:
 def spread_key() -> str:
     entries = [(hue, hue, name) for name, hue in list(STANCES.values())[:3]]
     return cards.key([*entries, ("none", "transparent", "larger: earlier")])
-
-
-def claims_text(claims: Claims, most: int = 20) -> str:
-    """As the command line prints them."""
-    unit, lines = claims.timeline.corpus.unit, []
-    for rank, story in enumerate(claims.stories[:most], 1):
-        name = f"{story.name}: " * (story.name != story.wording)
-        lines += [
-            f"{rank:>3}  {name}{cards.shortened(story.wording, 160)}",
-            f"     score {story.score:.0f} · {story.stage} · {' · '.join(reasons(story, unit))}",
-        ]
-    if len(claims.stories) > most:
-        lines.append(f"And {len(claims.stories) - most:,} more; --json lists them all.")
-    return "\n".join([*lines, CAVEAT] if lines else [why_none(claims)])
-
-
-def why_none(claims: Claims) -> str:
-    if claims.keywords:
-        return "No post holds these keywords."
-    return "No wording is repeated by three voices or more. That does not show that all is well."
-
-
-def claims_json(claims: Claims) -> dict:
-    return {
-        "window": claims.baseline.window,
-        "timezone": claims.timeline.corpus.zone,
-        "notes": claims.notes,
-        "stories": [_story(claims, story) for story in claims.stories],
-        "baseline": _windows(claims.baseline.windows),
-    }
-
-
-def _story(claims: Claims, story: Story) -> dict:
-    facts = {k: v for k, v in vars(story).items() if k not in ("windows", "rows", "stance")}
-    rounded = {k: round(v, 4) for k, v in facts.items() if isinstance(v, float)}
-    firsts = {}
-    for name, stance in (("first_post", Stance.CLAIM), ("first_denial", Stance.DENIAL)):
-        rows = story.taking(stance)[:1]
-        times = in_zone(claims.timeline.time[rows], claims.timeline.corpus.zone).dropna()
-        firsts[name] = times[0].isoformat() if len(times) else None
-    growth = story.growth
-    return (
-        facts
-        | rounded
-        | firsts
-        | {
-            "reasons": reasons(story, claims.timeline.corpus.unit),
-            "copies_after_denial": len(story.after_denial),
-            "growth": growth
-            and {"r": growth.r, "slope_5": growth.low.slope, "slope_95": growth.high.slope},
-            "windows": _windows(story.windows),
-        }
-    )
-
-
-def _windows(windows: pd.DataFrame) -> list[dict]:
-    columns = (windows[name].tolist() for name in ("start", "posts", "subtopics"))
-    return [
-        {"start": start.isoformat(), "posts": posts, "subtopics": subtopics}
-        for start, posts, subtopics in zip(*columns, strict=True)
-    ]

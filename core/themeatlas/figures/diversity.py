@@ -62,7 +62,10 @@ def story_chart(story: Story, curve: Curve, moments: Moments, height: int) -> go
         traces,
         height,
         barmode="stack",
-        yaxis={"title": {"text": f"Posts in {phrases.period_length(curve.window)}"}},
+        yaxis={
+            "title": {"text": f"Posts in {phrases.period_length(curve.window)}"},
+            "range": [0, 1.22 * windows["posts"].max()],  # room for the marks' labels
+        },
         legend={"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0, "traceorder": "normal"},
         **_marked(marks, curve, starts),
     )
@@ -210,6 +213,7 @@ def _marked(moments: Moments, curve: Curve, starts: pd.Series) -> dict:
             line = {"color": GREY, "width": 1.5, "dash": "dot"}
             ends = {"x0": at, "x1": at, "y0": 0, "y1": 1, "yref": "paper"}
             shapes.append({"type": "line", "line": line} | ends)
-            place = {"x": at, "y": 1 - 0.1 * (len(notes) % 3), "yref": "paper", "xanchor": "left"}
+            place = {"x": at, "y": 1, "yref": "paper", "yanchor": "top"}
+            place["xanchor"] = "left" if len(notes) % 2 or len(moments) == 1 else "right"
             notes.append(place | {"text": escape(label, quote=False), "showarrow": False})
     return {"shapes": shapes, "annotations": notes}

@@ -7,6 +7,7 @@ from themeatlas.figures import findings, phrases
 from themeatlas.ingest.report import ImportReport
 from themeatlas.patterns.quiet import QuietPlace
 from themeatlas.pipeline.atlas import Atlas
+from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.labels import categories
 from themeatlas.pipeline.results import Hotspot, Topic
 
@@ -92,6 +93,9 @@ def _quiet(atlas: Atlas, quiet: QuietPlace) -> dict:
 
 def remarks(atlas: Atlas) -> list[str]:
     """What a reader of the topics alone would otherwise miss."""
-    problems = atlas.corpus.imported.problems
-    serious = [p for p in problems if p.kind not in ("empty", "no_point", "zero_point", "no_time")]
-    return [*map(phrases.problem, serious), *atlas.notes]
+    return [*problems(atlas.corpus), *atlas.notes]
+
+
+def problems(corpus: Corpus) -> list[str]:
+    harmless = ("empty", "no_point", "zero_point", "no_time")
+    return [phrases.problem(p) for p in corpus.imported.problems if p.kind not in harmless]

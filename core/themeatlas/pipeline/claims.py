@@ -37,7 +37,7 @@ _CLUTTER = re.compile(r"^[\s\"“]*(?:(?:RT|MT|re):?\s+|@\w+:?\s*)+|https?://\S*
 def find_claims(
     corpus: Corpus,
     how: Windowing,
-    keywords: Sequence[str] = (),
+    keywords: str | Sequence[str] = (),
     wanted: Filter | None = None,
     own_cues: Terms | None = None,
     progress: Progress = silent,
@@ -45,7 +45,7 @@ def find_claims(
     """The stories are the keywords' posts, or else a story column's, or else are found."""
     progress("Reading the posts for doubt", 0)
     timeline, cues = Timeline.of(corpus, wanted or Filter()), term_lists(CUES, own_cues)
-    keywords = tuple(dict.fromkeys(typed_phrases(tuple(keywords))))
+    keywords = tuple(dict.fromkeys(typed_phrases(keywords)))
     if len(keywords) > MAX_FOUND:
         raise AtlasError(f"Give at most {MAX_FOUND} keywords at a time.")
     names, posts = _given(timeline, keywords)

@@ -15,6 +15,8 @@ from themeatlas.base.executor import inline_kernel, kernel, parallel_map
 from themeatlas.rumors.runs import Runs, set_weights
 
 MAX_RUNS = 40_000_000  # of 8 bytes each
+MAX_STEPS = 40_000_000_000  # margins swept, for one graph
+_ADVICE = "Use a shorter window, higher thresholds or more stop words."
 _SPAN = 1024
 _SHIFT = 6
 _BLOCK = 1 << _SHIFT
@@ -28,6 +30,10 @@ def similar_sets(
 
     No set may be empty and the threshold must be under 1, so that each is joined to itself.
     """
+    if _steps(sets, holders) > MAX_STEPS:
+        raise AtlasError(
+            f"Comparing these posts would take over the limit of {MAX_STEPS:,} steps. {_ADVICE}"
+        )
     costs = threshold.numerator * set_weights(sets, weights)
     gains = (threshold.numerator + threshold.denominator) * weights
     pieces, lengths, room = [np.empty(0, np.int32)], [np.zeros(1, np.int64)], 2 * MAX_RUNS
@@ -41,11 +47,25 @@ def similar_sets(
         if room < 0:
             raise AtlasError(
                 f"The links between these posts are over the limit of {MAX_RUNS:,} runs of "
-                "neighbours. Use a shorter window, higher thresholds or more stop words."
+                f"neighbours. {_ADVICE}"
             )
         pieces.append(piece)
         lengths.append(length)
     return Runs(np.concatenate(pieces), np.cumsum(np.concatenate(lengths)))
+
+
+@kernel
+def _steps(sets: Runs, holders: Runs) -> int:
+    """About how much work `_join` would do, which is known long before it is done."""
+    bounds, starts = sets
+    rows, steps, before = len(starts) - 1, 0, bounds[:0]
+    changes = np.empty((2 * np.diff(starts).max() if rows else 0, 3), np.int64)
+    for row in range(rows):
+        own = bounds[starts[row] : starts[row + 1]]
+        runs = _runs_touched(changes[: _difference(before, own, changes)], holders)
+        steps += min(_SWEEP_RATIO * runs, rows + 2 * runs)
+        before = own
+    return steps
 
 
 @kernel
