@@ -58,7 +58,7 @@ def import_file(source: Source, progress: Progress, on_text: TextHook) -> Import
     progress("Reading the file", 0)
     # Neither where the files lie nor how their posts are shown and located changes the import.
     reading = replace(source, path=Path("/"), more=(), timezone=None)
-    reading = replace(reading, locate="auto", gazetteer=None, boundaries=None)
+    reading = replace(reading, locate="auto", gazetteer=None, boundaries=None, find_boundaries=True)
     reading = replace(reading, file_timezone=source.written_zone)
     files = source.files
     digests = list(map(cache.file_digest, files))

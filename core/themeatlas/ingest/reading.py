@@ -91,7 +91,7 @@ class Reading:
         _check_rows(top)
         header = tuple(top.table.column_names)
         if len(self._files) > 1 and _are_areas(top.table):
-            raise NoPosts("It holds areas, not posts. Open it as boundaries.")
+            raise NoPosts("It holds areas, not posts.")
         layout = find_layout(top.table, self._asked(header), lambda name: self._further(name, file))
         self._roles_by_header[header] = layout.roles
         return layout

@@ -15,6 +15,7 @@ from filelock import FileLock
 from themeatlas.base.cache import file_digest, home
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.source import Source
+from themeatlas.pipeline.own_places import with_boundaries
 from themeatlas.workspace import store
 
 _PATH_FIELDS = [
@@ -36,7 +37,7 @@ class Files:
     @classmethod
     def of(cls, source: Source) -> "Files":
         first, *rest = source.files
-        return cls.named(replace(source, path=first, more=tuple(rest)))
+        return cls.named(with_boundaries(replace(source, path=first, more=tuple(rest))))
 
     @classmethod
     def named(cls, source: Source) -> "Files":
