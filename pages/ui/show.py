@@ -13,8 +13,8 @@ from themeatlas.figures.decks import Deck, Look
 from themeatlas.figures.maps import TopicMaps, has_map
 from themeatlas.pipeline.atlas import LATEST_POSTS, Atlas
 from themeatlas.pipeline.labels import categories
+from themeatlas.pipeline.query import Query
 from themeatlas.pipeline.results import Topic
-from themeatlas.pipeline.search import Query
 from themeatlas.workspace import store
 
 _PHONE_WIDTH = 350
@@ -61,12 +61,14 @@ def choose_spot(spot: Spot) -> None:
     state.choose(spot=spot)
 
 
-def plot(figure: Any, key: str, on_click: Callable[[Spot], None] = choose_spot) -> None:
-    """A chart whose points open onto their posts."""
+def plot(
+    figure: Any, key: str, on_click: Callable[[Any], None] = choose_spot, kind: type = Spot
+) -> None:
+    """A chart whose points open onto their posts. Each carries the fields of a `kind`."""
 
     def clicked() -> None:
         for point in st.session_state[key]["selection"]["points"][:1]:
-            on_click(Spot(*point["customdata"]))
+            on_click(kind(*point["customdata"]))
 
     key, config = f"chart-{key}-{st.session_state.get('cleared', 0)}", {"displayModeBar": False}
     st.plotly_chart(figure, key=key, on_select=clicked, selection_mode="points", config=config)
@@ -97,13 +99,12 @@ def open_topic(topic: int) -> None:
 
 
 def open_posts(words: str = "", *, view: str = "posts", **parts: Any) -> None:
-    """Go to a new search, whose `parts` are those of `Query.of`.
+    """Go to a new search, whose `parts` are those of a `Query`.
 
     `open_posts(posts=ids, title="...")` shows just those posts, reposts too, whatever the filter.
     The title may come from a file.
     """
-    by = {name for name in parts if name.startswith("mentioned")}
-    state.choose(query=Query.of(words, **parts), search_view=view, by=by)
+    state.choose(query=Query(words, **parts), search_view=view, search_order=None, search_by=set())
     st.switch_page("posts.py")
 
 
@@ -126,8 +127,12 @@ def chosen_spot(*topics: int) -> Spot:
 
 
 def _clear_spot(topic: int) -> None:
-    """Charts are drawn anew too, or a click on the same point would only deselect it."""
     choose_spot(Spot(topic))
+    redraw_charts()
+
+
+def redraw_charts() -> None:
+    """Without this, a click on the point that was last chosen would only deselect it."""
     st.session_state["cleared"] = st.session_state.get("cleared", 0) + 1
 
 
