@@ -58,8 +58,8 @@ def looks_swapped(corpus: Corpus) -> bool:
     return apart and (named or SWAPPED in corpus.report.notes)
 
 
-def asks_date_order(trouble: str | None) -> bool:
-    return "--date-order" in (trouble or "")
+def asks_date_order(trouble: str) -> bool:
+    return "the date order" in trouble
 
 
 def first_posts(corpus: Corpus, count: int = 5) -> pd.DataFrame:

@@ -45,7 +45,7 @@ class Workbook:
 
     def notes(self, sheet: str) -> tuple[str, ...]:
         others = ", ".join(f"'{name}'" for name in self.sheets if name != sheet)
-        note = f"Only the sheet '{sheet}' was read. The workbook also has {others} (--sheet)."
+        note = f"Only the sheet '{sheet}' was read. The workbook also has {others}."
         return (note,) if others else ()
 
     def _promise(self, name: str) -> tuple[bool, bool, int]:
