@@ -8,6 +8,7 @@ from themeatlas.figures import cards, findings, matches, phrases
 from themeatlas.ingest.report import ImportReport
 from themeatlas.patterns.quiet import QuietPlace
 from themeatlas.pipeline.atlas import Atlas
+from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.labels import categories
 from themeatlas.pipeline.results import Hotspot, Topic
 from themeatlas.pipeline.search import Matches
@@ -111,6 +112,9 @@ def matches_json(found: Matches, limit: int, order: str) -> dict:
 
 def remarks(atlas: Atlas) -> list[str]:
     """What a reader of the topics alone would otherwise miss."""
-    problems = atlas.corpus.imported.problems
-    serious = [p for p in problems if p.kind not in ("empty", "no_point", "zero_point", "no_time")]
-    return [*map(phrases.problem, serious), *atlas.notes]
+    return [*problems(atlas.corpus), *atlas.notes]
+
+
+def problems(corpus: Corpus) -> list[str]:
+    harmless = ("empty", "no_point", "zero_point", "no_time")
+    return [phrases.problem(p) for p in corpus.imported.problems if p.kind not in harmless]
