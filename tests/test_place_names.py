@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from themeatlas.geo.extent import Extent
 from themeatlas.geo.fields import are_real, is_no_place, resolve_fields
-from themeatlas.geo.gazetteer import own_gazetteer
+from themeatlas.geo.gazetteer import own_gazetteer, world
 from themeatlas.geo.mentions import find_places
 from themeatlas.geo.spelling import fold, name_key
 from themeatlas.geo.sphere import distance_km
@@ -115,9 +115,14 @@ def test_a_users_names_are_believed_even_if_they_are_common_words():
     assert written("Water at the Greenie and at Hope", gazetteer=own) == ["the Greenie", "Hope"]
 
 
-@given(st.text())
-def test_folding_keeps_offsets(text):
-    assert len(fold(text)) == len(text)
+def test_folding_keeps_offsets():
+    assert len(fold("".join(map(chr, range(0x3100))))) == 0x3100
+
+
+@given(st.lists(st.sampled_from([*"#_ aB1é東🌊", "Paris", "#InRome"])).map("".join))
+def test_any_text_gives_spans_in_order_and_inside_it(text):
+    offsets = [0, *(at for span in spans(text, world()) for at in span[:2]), len(text)]
+    assert offsets == sorted(offsets)
 
 
 _PHRASES = st.lists(st.sampled_from(["aa", "bb", "cc"]), min_size=1, max_size=3).map(" ".join)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-WORD = re.compile(f"[^ {_UNSPACED}]+|[{_UNSPACED}]")
+WORD = re.compile(f"([^ {_UNSPACED}]+|[{_UNSPACED}])")
 """A word of folded text. In Thai, Lao, Japanese and Chinese each character is one."""
 
 _SHORT = {"saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt"}

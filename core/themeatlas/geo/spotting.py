@@ -1,8 +1,9 @@
 """Stretches of text that are spelled like a place, and how much they read like one."""
 
 import re
-from collections.abc import Callable
-from functools import cache, partial
+from bisect import bisect_left
+from functools import lru_cache
+from itertools import accumulate, compress, count
 from typing import NamedTuple
 
 from themeatlas.base.strings import is_unspaced
@@ -36,6 +37,7 @@ _TRAILS = {
     **dict.fromkeys(["university", "college", "says", "said"], -1.0),
 }
 _IN_LONGER_NAME = -1.0
+_edges = lru_cache(maxsize=1)(word_edges)
 
 
 class Span(NamedTuple):
@@ -54,53 +56,57 @@ def spans(text: str, gazetteer: Gazetteer, prose: bool = True) -> list[Span]:
     In `prose`, an everyday word in lower case is no name.
     """
     text = _NOT_PROSE.sub(lambda match: " " * len(match[0]), text[:_LONGEST_TEXT])
-    folded, rows = fold(text), gazetteer.rows
-    bounds = list(map(re.Match.span, WORD.finditer(folded)))
-    if "#" in text:
-        for tag in _HUMPED.finditer(text):
-            if tag.span(1) in bounds and rows.get(folded[slice(*tag.span(1))], -1) < 0:
-                at = bounds.index(tag.span(1))
-                bounds[at : at + 1] = [hump.span() for hump in _HUMP.finditer(text, *tag.span(1))]
-    words = shortened([folded[start:end] for start, end in bounds])
-    found, free, everyday = [], 0, gazetteer.everyday if prose else ()
-    edges = None if text.isascii() else cache(partial(word_edges, text))
-    for first, key in enumerate(words):
-        if key not in rows or first < free:
-            continue
-        row = -1
-        for further in range(first, len(words)):
-            if further > first and (key := f"{key} {words[further]}") not in rows:
+    rows, everyday = gazetteer.rows, gazetteer.everyday if prose else ()
+    words, starts, ends = _words(text, rows)
+    found, free, plain = [], 0, text.isascii()
+    for first in compress(count(), map(rows.__contains__, words)):
+        key, further, last = words[first], first, -1
+        while first >= free and (known := rows.get(key)) is not None:
+            if known >= 0 and (plain or _stands_alone(text, starts[first], ends[further])):
+                row, last = known, further
+            if (further := further + 1) == len(words):
                 break
-            if rows[key] >= 0 and (
-                not edges or _stands_alone(text, bounds[first][0], bounds[further][1], edges)
-            ):
-                row, last = rows[key], further
-        if row >= 0 and not (last == first and text[slice(*bounds[first])] in everyday):
-            cue, free = _cue(text, words, bounds, first, last), last + 1
-            found.append(Span(bounds[first][0], bounds[last][1], row, free - first, cue))
+            key = f"{key} {words[further]}"
+        if last > first or (last == first and text[starts[first] : ends[last]] not in everyday):
+            cue, free = _cue(text, words, starts, ends, first, last), last + 1
+            found.append(Span(starts[first], ends[last], row, free - first, cue))
     return found
 
 
-def _stands_alone(text: str, start: int, end: int, edges: Callable[[], set[int]]) -> bool:
+def _words(text: str, known: dict[str, int]) -> tuple[list[str], list[int], list[int]]:
+    """The words as keys spell them, and where each starts and ends."""
+    pieces = WORD.split(fold(text))  # a gap, a word, a gap, and so on
+    offsets = list(accumulate(map(len, pieces)))
+    words, starts, ends = pieces[1::2], offsets[:-1:2], offsets[1::2]
+    for tag in _HUMPED.finditer(text) if "#" in text else ():
+        at = bisect_left(starts, tag.start(1))
+        if ends[at] == tag.end(1) and known.get(words[at], -1) < 0:
+            humps = list(_HUMP.finditer(text, *tag.span(1)))
+            words[at : at + 1] = [hump[0].lower() for hump in humps]
+            starts[at : at + 1] = [hump.start() for hump in humps]
+            ends[at : at + 1] = [hump.end() for hump in humps]
+    return shortened(words), starts, ends
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
     """Without spaces, a name may be part of a word, as タイ (Thailand) is of タイヤ (tyre)."""
     name = text[start:end]
-    return not is_unspaced(name) or (not _GAP.search(name) and {start, end} <= edges())
+    return not is_unspaced(name) or (not _GAP.search(name) and {start, end} <= _edges(text))
 
 
 def _cue(
-    text: str, words: list[str], bounds: list[tuple[int, int]], first: int, last: int
+    text: str, words: list[str], starts: list[int], ends: list[int], first: int, last: int
 ) -> float:
-    start, end = bounds[first][0], bounds[last][1]
-    cue = 0.0
+    cue, before, after = 0.0, first - 1, last + 1
     if first:
-        before, gap = bounds[first - 1]
-        if words[first - 1] in _LEADS:
-            cue += _LEADS[words[first - 1]]
-        elif text[gap:start] in ("", " ") and text[before:gap].istitle():
+        touching = text[ends[before] : starts[first]] in ("", " ")
+        if words[before] in _LEADS:
+            cue += _LEADS[words[before]]
+        elif touching and text[starts[before] : ends[before]].istitle():
             cue += _IN_LONGER_NAME
-    if last + 1 < len(words) and text[end : bounds[last + 1][0]] in ("", " "):
-        if words[last + 1] in _TRAILS:
-            cue += _TRAILS[words[last + 1]]
-        elif text[slice(*bounds[last + 1])].istitle():
+    if after < len(words) and text[ends[last] : starts[after]] in ("", " "):
+        if words[after] in _TRAILS:
+            cue += _TRAILS[words[after]]
+        elif text[starts[after] : ends[after]].istitle():
             cue += _IN_LONGER_NAME / 2
     return cue
