@@ -6,6 +6,7 @@ from builders import cloud, csv_of
 
 import themeatlas
 from themeatlas.figures import cards
+from themeatlas.geo.piles import crowded_points, pile_km
 from themeatlas.geo.sphere import distance_km
 from themeatlas.pipeline.locations import How
 from themeatlas.pooling.places import NOWHERE
@@ -64,6 +65,12 @@ def test_a_thousand_posts_with_a_countrys_coordinates_are_no_hotspot(load, centr
     corpus = load(csv_of(**nationwide(), lat=lat, lon=lon))
     assert corpus.locations.counts() == {How.GIVEN: 1_200, How.PILE: 1_000}
     assert_only_boston_is_hot(corpus, "auto")
+
+
+def test_a_thousand_posts_are_a_pile_among_a_million_too():
+    points = np.hstack([cloud(41, -74, 1_000_000, 1), np.tile(np.float32([38, -97]), (1_000, 1)).T])
+    km = pile_km(crowded_points(*points), *points, None)
+    assert np.flatnonzero(km > 1_000).tolist() == list(range(1_000_000, 1_001_000))
 
 
 def test_a_city_in_the_middle_of_its_country_is_no_pile(load):

@@ -7,7 +7,8 @@ from themeatlas.geo.gazetteer import town_km, world
 from themeatlas.geo.sphere import distance_km, nearest, to_vectors
 from themeatlas.geo.towns import towns
 
-_POSTS, _SHARE, _ADDRESSES = 10, 0.0025, 5
+_POSTS, _SHARE, _MANY = 10, 0.0025, 200
+_ADDRESSES = 5
 _SAMPLE = 100_000
 _LEAST_KM = 2.0
 _TOWN = 5_000
@@ -21,7 +22,8 @@ def crowded_points(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     """The points, as complex numbers, that enough posts share for them to be piles."""
     step = len(lat) // _SAMPLE + 1
     counts = pd.Series(lat[::step] + 1j * lon[::step]).dropna().value_counts()
-    return counts.index[counts >= max(_POSTS, _SHARE * counts.sum())].to_numpy(np.complex64)
+    least = max(_POSTS, min(_SHARE * counts.sum(), _MANY / step))
+    return counts.index[counts >= least].to_numpy(np.complex64)
 
 
 def pile_km(
