@@ -6,31 +6,28 @@ In the `--full` rounds, writes also fail once a file reaches a random size, as o
 """
 
 import argparse
-import json
+import multiprocessing
 import random
 import resource
-import subprocess
-import sys
 import time
 from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
-from benchmarks.harness import planted_corpus, print_row, scratch
+from benchmarks.harness import planted_corpus, print_row, scratch, timed
+from themeatlas.base import executor
 from themeatlas.base.errors import EXPECTED
 from themeatlas.base.source import Source
 from themeatlas.pipeline.edits import Edit, Wording
-from themeatlas.workspace import archives, projects, store
+from themeatlas.workspace import archives, projects, store, views
 from themeatlas.workspace.desk import Desk
-from themeatlas.workspace.views import View
 
-LONGEST_LIFE = 2.0
-"""In seconds: long enough for a whole session."""
-
-
-def claim(*what: object) -> None:
-    print(json.dumps(what), flush=True)
+POSTS, BATCHES = 2_000, 3
+Claim = tuple[str, str, int | str]
+"""What was saved, in which project, and its value."""
 
 
 def finished(desk: Desk) -> Desk:
@@ -38,71 +35,77 @@ def finished(desk: Desk) -> Desk:
     return desk
 
 
-def session(path: Path) -> None:
-    """What a user does to a file. Each step that the desk calls saved is claimed."""
+def session(path: Path, claim: Callable[[Claim], object]) -> None:
+    """What a user does to a file. Each step that is called saved is claimed."""
     desk = finished(Desk(Source(path)))
     for seed in (1, 2):
         if not (desk.saved and desk.atlas and (project := desk.project)):
             return
-        claim("project", known := project.id, project.posts)
+        claim(("project", known := project.id, 0))
         for note in range(5):
             desk.record("notes", key := f"{seed}-{note}", "checked " * 500)
             if not desk.notice:
-                claim("note", project.id, key)
+                claim(("note", known, key))
         desk.edit(Edit("rename", [Wording.of(desk.atlas.topics[0])], label := f"Name {seed}"))
         if not desk.notice:
-            claim("edit", project.id, label)
+            claim(("edit", known, label))
         desk.refit(seed=seed)
         if finished(desk).saved:
-            claim("seed", project.id, desk.atlas.asked.seed)
+            claim(("seed", known, desk.atlas.asked.seed))
+    for count in range(1, BATCHES + 1):
+        (batch := path.with_suffix(".more.csv")).write_text(f"text\nA later post, number {count}\n")
+        projects.append(known, batch, {"feed": count})
+        claim(("append", known, count))
     archives.write(projects.find(known), file := BytesIO())
-    twin = archives.read(file)
-    claim("project", twin.id, twin.posts)
+    claim(("project", archives.read(file).id, 0))
 
 
-def work(posts: Path, limit: int) -> None:
-    """Session after session, each on posts that the workspace has not seen."""
+def unseen(posts: Path, rng: random.Random) -> Path:
+    """The same posts in another order, which makes them a new project."""
+    header, *rows = posts.read_bytes().splitlines(keepends=True)
+    path = posts.with_name(f"unseen-{rng.getrandbits(64)}.csv")
+    path.write_bytes(b"".join([header, *rng.sample(rows, len(rows))]))
+    return path
 
-    def fresh() -> Path:
-        path = posts.with_name(f"{time.time_ns()}.csv")
-        rows = posts.read_bytes().splitlines(keepends=True)
-        path.write_bytes(b"".join([rows[0], *random.sample(rows[1:], len(rows) - 1)]))
-        return path
 
-    paths = [fresh() for _ in range(3)]
-    finished(Desk(Source(posts)))  # so that no kill is spent on starting up
-    if limit:
-        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-    claim("ready")
+def killed(paths: list[Path], after: float, limit: int) -> set[Claim]:
+    """The process is forked, so that no kill is spent on starting up. The files are then lost."""
+
+    def work() -> None:
+        executor._pool = ThreadPoolExecutor(executor.THREADS)  # threads do not survive a fork
+        if limit:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+        for path in paths:
+            with suppress(*EXPECTED):
+                session(path, sender.send)
+
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    worker = multiprocessing.get_context("fork").Process(target=work)
+    worker.start()
+    time.sleep(after)
+    worker.kill()
+    worker.join()
+    assert limit or worker.exitcode == -9, "the worker ended before it was killed"
     for path in paths:
-        with suppress(*EXPECTED):
-            session(path)
+        path.unlink()
+    return set(iter(lambda: receiver.poll() and receiver.recv(), False))
 
 
-def killed(posts: Path, after: float, limit: int) -> list[list]:
-    command = [sys.executable, "-m", __spec__.name, "--work", str(posts), "--limit", str(limit)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as worker:
-        assert worker.stdout and worker.stdout.readline(), "the workspace no longer opens"
-        time.sleep(after)
-        worker.kill()
-        claims = [json.loads(line) for line in worker.stdout if line.endswith("\n")]
-    for original in set(posts.parent.glob("*.csv")) - {posts}:
-        original.unlink()
-    return claims
-
-
-def holds(kind: str, id: str, value: object) -> bool:
-    project = projects.get(id)
-    if not project:
+def holds(kind: str, project: str, value: int | str) -> bool:
+    view = views.as_left(project)
+    if not view:
         return False
+    position = store.records(project, "positions").get("feed", 0)
     if kind == "project":
-        desk = finished(Desk(View(id, project.setup, {})))
-        return bool(desk.atlas and len(desk.atlas.corpus) == value and not desk.job.trouble)
+        desk = finished(Desk(view))
+        return bool(desk.corpus and len(desk.corpus) == POSTS + position and not desk.job.trouble)
     if kind == "seed":
-        return project.setup.settings.seed in range(int(str(value)), 3)
+        return view.setup.settings.seed >= int(value)
+    if kind == "append":
+        return position >= value
     if kind == "edit":
-        return value in [edit.label for edit in store.edits(id)]
-    return value in store.records(id, "notes")
+        return value in [edit.label for edit in store.edits(project)]
+    return value in store.records(project, "notes")
 
 
 def main() -> None:
@@ -110,22 +113,19 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--full", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--work", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--limit", type=int, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    if args.work:
-        return work(args.work, args.limit)
-    rng, claims = random.Random(args.seed), set[tuple]()
+    rng, claims = random.Random(args.seed), set[Claim]()
     with scratch() as folder:
-        posts = planted_corpus(folder, 2_000, args.seed)
-        killed(posts, 0, 0)  # makes the store
+        posts = planted_corpus(folder, POSTS, args.seed)
+        session(posts, lambda claim: None)
+        life, _ = timed(lambda: session(unseen(posts, rng), lambda claim: None))
         for round in range(args.kills + args.full):
             store_size = (folder / "workspace.sqlite").stat().st_size
-            limit = rng.choice([rng.randrange(1, 400_000), store_size + rng.randrange(200_000)])
-            after = rng.uniform(0, LONGEST_LIFE)
-            claims |= set(map(tuple, killed(posts, after, limit * (round >= args.kills))))
-        unclaimed = {("project", each.id, each.posts) for each in projects.listed()} - claims
-        return print_row(
+            limit = rng.choice([rng.randrange(1, 400_000), store_size + rng.randrange(100_000)])
+            paths = [unseen(posts, rng) for _ in range(8)]
+            claims |= killed(paths, rng.uniform(0, 1.2 * life), limit * (round >= args.kills))
+        unclaimed = {("project", each.id, 0) for each in projects.listed()} - claims
+        print_row(
             kills=args.kills,
             full=args.full,
             **Counter(f"{kind}s" for kind, _, _ in claims),

@@ -13,9 +13,8 @@ from pathlib import Path
 
 from benchmarks.harness import planted_corpus, print_row, run, scratch, timed
 from themeatlas.base.source import Source
-from themeatlas.workspace import launch, projects
+from themeatlas.workspace import launch, projects, views
 from themeatlas.workspace.desk import Desk
-from themeatlas.workspace.views import View
 
 
 def finished(desk: Desk) -> Desk:
@@ -25,8 +24,9 @@ def finished(desk: Desk) -> Desk:
 
 
 def reopen(name: str) -> Desk:
-    project = projects.find(name)
-    return Desk(View(project.id, project.setup, {}))
+    view = views.as_left(projects.find(name).id)
+    assert view
+    return Desk(view)
 
 
 def step(name: str, path: Path) -> None:
