@@ -8,7 +8,7 @@ from pages.ui import projects, state
 from pages.ui.filters import filter_menu
 from themeatlas.base.errors import EXPECTED, explained
 from themeatlas.figures import phrases
-from themeatlas.workspace import launch, store
+from themeatlas.workspace import store
 
 STATIC = Path(__file__).parent / "static"
 PATIENCE_SECONDS = 0.35
@@ -37,8 +37,7 @@ desk = state.attach()
 
 def status() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        about = phrases.coverage(desk.atlas) if desk.atlas else desk.source.path.name
-        state.say("Invented sample · " * (desk.source.path == launch.SAMPLE) + about, "quiet")
+        state.say(projects.title(desk), "quiet")
         projects.badge(desk)
         if desk.corpus:
             filter_menu(desk, desk.corpus)

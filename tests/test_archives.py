@@ -91,7 +91,8 @@ def test_harmful_and_damaged_files_are_refused_and_leave_nothing(desk, exported,
         for field in ("path", "gazetteer"):
             assert "outside itself" in refusal(naming(field, path))
         assert "outside itself" in refusal(zipped(contents | {"batches": [path]}, files))
-    assert "than any export" in refusal(zipped(contents | {"edits": [[]] * 600_000}, files))
+    for edits in ([0] * archives.MAX_VALUES, [{}] * archives.MAX_OBJECTS):
+        assert "than any export" in refusal(zipped(contents | {"edits": edits}, files))
     assert "newer Theme Atlas" in refusal(zipped({"format": archives.FORMAT + 1}, {}))
     assert "times its size" in refusal(zipped(contents, {name: bytes(10**7)}, ZIP_DEFLATED))
     assert "has changed" in refusal(zipped(contents, {name: b"text\nother posts\n"}))

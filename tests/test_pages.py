@@ -302,7 +302,7 @@ def test_the_data_folder_and_the_sample_are_one_click_away(tab, tmp_path, monkey
 def test_a_project_can_be_renamed_reopened_and_deleted(tab):
     first = tab(posts_file("author"))
     first.show("data")
-    first.set("text_input", "Project name", MARKUP)
+    assert f"{MARKUP} · posts.csv" in first.set("text_input", "Project name", MARKUP)
     opened = tab(csv_of(text=TEXTS[:100]), "other.csv")
     opened.show("data")
     project = projects.find(MARKUP).id

@@ -8,7 +8,7 @@ import streamlit as st
 from pages.ui.state import control, say
 from themeatlas.base.errors import EXPECTED, explained
 from themeatlas.figures import phrases
-from themeatlas.workspace import archives, projects
+from themeatlas.workspace import archives, launch, projects
 from themeatlas.workspace.desk import Desk
 from themeatlas.workspace.desks import delete_project
 from themeatlas.workspace.projects import Project
@@ -16,6 +16,15 @@ from themeatlas.workspace.projects import Project
 WATCH_SECONDS = 3
 MAX_DOWNLOAD_BYTES = 2**30
 """A download is held in memory."""
+
+
+def title(desk: Desk) -> str:
+    """What is being looked at. The project is named if its name says more than the file's."""
+    source, project = desk.corpus.source if desk.corpus else desk.source, desk.project
+    parts = [launch.SAMPLE_NAME] * (desk.source.path == launch.SAMPLE)
+    if project and project.name not in (launch.SAMPLE_NAME, source.name, desk.source.name):
+        parts.append(project.name)
+    return " · ".join([*parts, phrases.coverage(desk.atlas) if desk.atlas else source.name])
 
 
 def badge(desk: Desk) -> None:

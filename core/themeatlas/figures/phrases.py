@@ -178,7 +178,7 @@ def spot(atlas: Atlas, topic: int, place: int | None, period: int | None) -> str
 def coverage(atlas: Atlas) -> str:
     """What is being looked at, in one line."""
     corpus, shown = atlas.corpus, len(atlas.tally)
-    parts = [corpus.source.path.name, amount(len(corpus), "posts")]
+    parts = [corpus.source.name, amount(len(corpus), "posts")]
     if atlas.filter or atlas.settings.scope:
         parts[1] = f"{shown:,} of {parts[1]}"
     if len(corpus.span):

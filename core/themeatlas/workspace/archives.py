@@ -26,13 +26,13 @@ FORMAT = 1
 """Rises when an earlier release would misread a project file, or drop part of it."""
 SUFFIX = ".themeatlas"
 MAX_CONTENTS_BYTES = 32 * 2**20
-MAX_VALUES = 1_000_000
-"""In `project.json`, where three bytes of text can take hundreds in memory."""
+MAX_VALUES, MAX_OBJECTS = 400_000, 40_000
+"""In `project.json`, where three bytes of wrong text can take kilobytes to refuse."""
 MAX_GROWTH = 100
 """Posts pack to about a quarter. A file that unpacks to this many times its size is a trap."""
 
 _CONTENTS = "project.json"
-_LATEST_FITS = 8
+_LATEST_FITS = 4
 _NOT_A_PROJECT = "This is not a Theme Atlas project file, or it is damaged. Export it again."
 _DAMAGE = (
     BadZipFile,
@@ -144,7 +144,8 @@ def _names(spelled: dict[str, Any], batches: list[str]) -> list[str]:
 
 
 def _is_too_much(text: bytes) -> bool:
-    return len(text) > MAX_CONTENTS_BYTES or sum(map(text.count, b",[{")) > MAX_VALUES
+    values, objects = text.count(b",") + text.count(b"["), text.count(b"{")
+    return len(text) > MAX_CONTENTS_BYTES or values > MAX_VALUES or objects > MAX_OBJECTS
 
 
 def _swells(members: list[ZipInfo], size: int) -> bool:

@@ -95,9 +95,8 @@ class Desk:
             keeper = self.keeper
             if keeper and (source.path, source.more) == (self.source.path, self.source.more):
                 cleaning = Settings(**vars(self.settings.cleaning))
-                self._begin(
-                    Setup(keeper.surviving(source), cleaning, test=self.hotspot_test), keeper
-                )
+                setup = Setup(keeper.surviving(source), cleaning, test=self.hotspot_test)
+                self._begin(setup, keeper)
             else:
                 self._begin(Setup(source), None)
 
@@ -184,7 +183,8 @@ class Desk:
                 return
             if not keeper.deleted:
                 self.source = keeper.surviving(self.source)
-                if self._answered and shown and not shown.is_current(keeper):
+                idle = self._answered and not self.job.running
+                if idle and shown and not shown.is_current(keeper):
                     self.start()
                 return
         self.cancel_all()

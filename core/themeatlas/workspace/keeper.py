@@ -48,7 +48,7 @@ class Keeper:
         if last and setup.source == last.files.source:
             return last, setup
         files = Files.of(setup.source)
-        name = "Invented sample" if setup.source.path == launch.SAMPLE else setup.source.name
+        name = launch.SAMPLE_NAME if setup.source.path == launch.SAMPLE else setup.source.name
         setup = replace(setup, source=files.source)
         if last and last.files.identity == files.identity:
             return cls(last.project, files, name), setup

@@ -14,6 +14,7 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the dashboard inside the package; in a checkout it is the top level.
 DASHBOARD = _PACKAGE / "dashboard" if (_PACKAGE / "dashboard").exists() else _PACKAGE.parents[1]
 SAMPLE = DASHBOARD / "sample_data" / "hurricane_week.csv.gz"
+SAMPLE_NAME = "Invented sample"
 
 
 def serve(source: Source, data: Path | None, port: int | None) -> None:
