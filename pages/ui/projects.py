@@ -52,7 +52,8 @@ def messages(desk: Desk) -> None:
 def saved_topics(desk: Desk) -> None:
     """Something to read while a project's results are being rebuilt."""
     if not desk.atlas and (project := desk.project) and project.topics:
-        say(f"Saved topics: {phrases.listed(list(project.topics), 12)}.", "notice")
+        names = [f"“{name}”" for name in project.topics]
+        say(f"Restoring the saved topics: {phrases.listed(names, 4)}.", "quiet")
 
 
 @st.fragment(run_every=WATCH_SECONDS)
