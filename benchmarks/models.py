@@ -1,9 +1,7 @@
-"""NMF and LDA against scikit-learn's on one pooled matrix; or all six models on one file.
+"""NMF and LDA against scikit-learn's, on the same pooled matrix.
 
 python -m benchmarks.models [FILE] [--topics 100]
-python -m benchmarks.models FILE --topics 40 --six [--events FILE.json] [--seeds 3]
 
-The events file is {"events": {name: [word, ...]}}.
 """
 
 import argparse
@@ -17,7 +15,6 @@ from sklearn.decomposition import NMF, LatentDirichletAllocation
 from sklearn.exceptions import ConvergenceWarning
 
 import themeatlas
-from benchmarks import six_models
 from benchmarks.harness import planted_corpus, print_row, scratch, timed
 from themeatlas.base.progress import silent
 from themeatlas.base.settings import Cleaning, Settings
@@ -92,18 +89,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file", type=Path, nargs="?", help="default: 470,000 planted posts")
     parser.add_argument("--topics", type=int, default=100)
-    parser.add_argument("--six", action="store_true", help="compare our six models instead")
-    parser.add_argument("--events", type=Path, help="known events, to count those found")
-    parser.add_argument("--seeds", type=int, default=1)
     args = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     with scratch() as folder:
         path = args.file or planted_corpus(folder, 470_000, seed=1)
-        if args.six:
-            six_models.compare(path, args.topics, args.events, args.seeds)
-        else:
-            compare_nmf(pooled(path, "tfidf"), args.topics)
-            compare_lda(pooled(path, "counts"), args.topics)
+        compare_nmf(pooled(path, "tfidf"), args.topics)
+        compare_lda(pooled(path, "counts"), args.topics)
 
 
 if __name__ == "__main__":

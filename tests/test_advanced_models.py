@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 from planted import ECLIPSE, FLOOD, HARBOUR, TOWNS, about, day, fortnight, joined, loaded, talk
+from test_cli import run  # noqa: F401 (a fixture)
 from test_edge_cases import FILES, assert_sensible, corpus
 from test_pages import MARKUP, TEXTS, posts_file, tab  # noqa: F401 (a fixture)
 
@@ -24,10 +25,24 @@ def fit(model, **settings):
 
 
 @pytest.mark.parametrize("model", ADVANCED_MODELS)
-def test_planted_events_are_found_with_their_hotspots(model):
-    atlas = fit(model)
-    kinds = [about(atlas, words).kind for words in (FLOOD, ECLIPSE, HARBOUR)]
+def test_the_command_line_finds_planted_events_with_their_hotspots(model, run):  # noqa: F811
+    options = "--model", model, "--places", "column:city", "--period", "1d", "--json"
+    topics = json.loads(run("topics", posts().source.path, *options)[1])["topics"]
+    kinds = [
+        next(topic["kind"] for topic in topics if len({*words} & {*topic["words"][:10]}) >= 3)
+        for words in (FLOOD, ECLIPSE, HARBOUR)
+    ]
     assert kinds == ["place-time", "time", "place"]
+
+
+@pytest.mark.parametrize("model", ADVANCED_MODELS)
+def test_every_page_shows_the_models_topics(model, tab):  # noqa: F811
+    tab = tab(posts_file())
+    tab.desk.refit(model=model)
+    assert "flooding" in tab.show("overview")
+    for page in ("topics", "snapshots", "life_cycles", "rumors", "posts"):
+        assert "240 posts" in tab.show(page)
+    assert tab.desk.atlas.settings.model == model
 
 
 @pytest.mark.filterwarnings("error")
@@ -53,16 +68,18 @@ def test_a_topics_fitted_time_and_position_are_those_of_its_event():
         day(6).timestamp(), abs=6 * 3600
     )
     assert details.position[flood] == pytest.approx(TOWNS["Pittsburgh"], abs=0.3)
+    assert details.reach_km(flood) < 30
     assert "Jun" in model_views.fitted_time(atlas, details, flood)
     texts = atlas.corpus.table(details.chunks.post[details.chunk_topic == flood]).text
     assert texts.str.contains("|".join(FLOOD)).mean() > 0.9
 
 
-def test_seed_words_bring_out_a_theme_that_stands_out_nowhere():
+@pytest.mark.parametrize(("seed", "stem"), [("Insulin", False), ("pharmacies", True)])
+def test_seed_words_bring_out_a_theme_that_stands_out_nowhere(seed, stem):
     needs = ["insulin", "pharmacy", "refill", "dialysis"]
     quiet = loaded(joined(fortnight(), talk(25, needs)))
     atlas = themeatlas.fit(
-        quiet, hotspots=False, model="themes", topics=6, seed_words="insulin, unheard"
+        quiet, hotspots=False, model="themes", topics=6, seed_words=f"{seed}, unheard", stem=stem
     )
     assert set(needs) <= set(about(atlas, needs).words[:6])
     assert any("unheard" in note for note in atlas.notes)

@@ -120,8 +120,8 @@ def test_hours_elapse_across_a_change_of_the_clocks():
 
 PIECES = """today yesterday tmrw tonight night morning the day days week weekend month years mins hr
 ago from now later before after last next this that same following Monday SUNDAY fri thurs jan March
-may Oct. of on since a ten few 0 1 12 29 31 99 999 1st 1900 2099 0000 2012-02-30 2012/1/1 1/2 11/2/12
-1.2.0001 ٣ ſunday İ é 日 was will""".split()  # noqa: SIM905
+may Oct. of on since a ten few 0 1 12 29 31 99 999 1st 1900 2099 0000 2012-02-30 2012/1/1 1/2
+11/2/12 1.2.0001 ٣ ſunday İ é 日 was will""".split()  # noqa: SIM905
 GAPS = [" "] * 12 + ["", "/", "-", ".", ", ", "\n", "  ", "\xa0", "\u2003"]
 
 

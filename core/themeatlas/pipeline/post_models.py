@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 from themeatlas.base.groups import compact
 from themeatlas.base.partitions import NO_TIME
 from themeatlas.base.progress import Progress, part
 from themeatlas.base.settings import Settings
+from themeatlas.base.strings import joined
 from themeatlas.geo.chunks import Chunks
 from themeatlas.geo.extent import is_stray
 from themeatlas.geo.sphere import EARTH_KM, to_degrees, to_vectors
@@ -65,7 +67,7 @@ def fit_posts(
 ) -> tuple[Topics, Details]:
     """Automated posts stay out of it, and their topics stay as they were pooled."""
     text, usual = posts.text, posts.text.posts_with / posts.text.posts_with.sum()
-    seeds, notes = _seeds(text, settings.seed_words if settings.model == "themes" else ())
+    seeds, notes = _seeds(text, settings)
     company = starts.telling(_company(text, seeds), usual)
     start = starts.with_seeds(pooled[~pooled.automated], seeds, company)
     rows, left_out = _modelled(posts, start, settings)
@@ -103,15 +105,22 @@ def _modelled(posts: Posts, start: Topics, settings: Settings) -> tuple[np.ndarr
     return rows, notes
 
 
-def _seeds(
-    text: PostWords, typed: tuple[tuple[str, ...], ...]
-) -> tuple[list[np.ndarray], list[str]]:
+def _seeds(text: PostWords, settings: Settings) -> tuple[list[np.ndarray], list[str]]:
     """Each seeded theme's words as numbers, and a note on those that the vocabulary lacks."""
-    themes = [words_of(" ".join(phrases)) for phrases in typed]
-    seeds = [np.unique(known) for known in map(text.numbers, themes) if len(known)]
-    unknown = [word for words in themes for word in words if not len(text.numbers([word]))]
+    if settings.model != "themes" or not settings.seed_words:
+        return [], []
+    stem = Stemmer("en").stemWord if settings.stem else str
+    known = {stem(word): number for number, word in enumerate(text.vocabulary.to_pylist())}
+
+    def as_known(phrase: str) -> list[str]:
+        words = words_of(phrase)
+        return [joined(words)] if stem(joined(words)) in known else words
+
+    themes = [[word for each in line for word in as_known(each)] for line in settings.seed_words]
+    seeds = [{known[stem(word)] for word in words if stem(word) in known} for words in themes]
+    unknown = [word for words in themes for word in words if stem(word) not in known]
     note = f"These seed words are too rare here, or are stop words: {', '.join(unknown)}."
-    return seeds, [note] if unknown else []
+    return [np.array(sorted(each)) for each in seeds if each], [note] if unknown else []
 
 
 def _company(text: PostWords, seeds: list[np.ndarray]) -> np.ndarray:
