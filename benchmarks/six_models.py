@@ -77,7 +77,7 @@ def score(path: Path, events: list[list[str]], **settings: Any) -> tuple[float, 
 
 
 def compare_kernels(path: Path, topics: int) -> None:
-    """On every post of the file, in CPU seconds, so that our threads are no advantage."""
+    """On every post of the file."""
     atlas = themeatlas.fit(path, hotspots=False, topics=topics)
     sample = Sample.of(atlas.text, np.flatnonzero(atlas.text.lengths))
     compare_em(atlas, sample, topics)
@@ -98,11 +98,14 @@ def compare_em(atlas: Atlas, sample: Sample, topics: int) -> None:
     for _ in range(_WARM_STEPS):
         themes.em_step(problem, mixture)
     step = numpy_em(problem)
-    theirs, reached = min(cpu_seconds(lambda: step(mixture)) for _ in range(3)), step(mixture)
+    reached = step(mixture)
     themes.em_step(problem, mixture)
     gap = float(np.abs(reached.word_theme - mixture.word_theme).max())
-    ours = min(cpu_seconds(lambda: themes.em_step(problem, mixture)) for _ in range(3))
-    print_row(kernel="themes", ours_s=ours, numpy_s=theirs, ratio=theirs / ours, largest_gap=gap)
+    for clock, seconds in {"wall": lambda work: timed(work)[0], "CPU": cpu_seconds}.items():
+        theirs = min(seconds(lambda: step(mixture)) for _ in range(5))
+        ours = min(seconds(lambda: themes.em_step(problem, mixture)) for _ in range(5))
+        figures = {"ours_s": ours, "numpy_s": theirs, "ratio": theirs / ours, "largest_gap": gap}
+        print_row(kernel="themes", clock=clock, **figures)
 
 
 def numpy_em(problem: themes.Problem) -> Callable[[themes.Mixture], themes.Mixture]:

@@ -52,7 +52,7 @@ def test_thin_files_give_sensible_topics(file, model):
     turn = list(FILES).index(file)
     places, every_post = ("auto", "all", "post")[turn % 3], bool(turn % 2)
     atlas = themeatlas.fit(
-        corpus(file), model=model, places=places, every_post=every_post, smoothing=0.3
+        corpus(file), model=model, topics=3, places=places, every_post=every_post, smoothing=0.3
     )
     assert_sensible(atlas)
     details = model_details(atlas)
@@ -70,6 +70,8 @@ def test_a_topics_fitted_time_and_position_are_those_of_its_event():
     assert details.position[flood] == pytest.approx(TOWNS["Pittsburgh"], abs=0.3)
     assert details.reach_km(flood) < 30
     assert "Jun" in model_views.fitted_time(atlas, details, flood)
+    bars, curve = model_views.time_curve(atlas, details, flood).data
+    assert sum(curve.y) == pytest.approx(sum(bars.y), rel=0.05)
     texts = atlas.corpus.table(details.chunks.post[details.chunk_topic == flood]).text
     assert texts.str.contains("|".join(FLOOD)).mean() > 0.9
 

@@ -76,6 +76,16 @@ def test_a_step_of_em_equals_its_plain_twin(options):
             np.testing.assert_allclose(getattr(mixture, name), table, 1e-4, 1e-9)
 
 
+@pytest.mark.parametrize("count", [1, 45])
+def test_any_number_of_themes_gives_the_twins_step(count):
+    problem = replace(drawn(80, 6)[0], prior=seed_prior([], np.ones(SIZE), count))
+    mixture = themes.even_start(problem, np.random.default_rng(1).random((SIZE, count)))
+    expected, likelihood = plain_step(problem, mixture)
+    assert themes.em_step(problem, mixture) == pytest.approx(likelihood, rel=1e-6)
+    for name, table in vars(expected).items():
+        np.testing.assert_allclose(getattr(mixture, name), table, 1e-4, 1e-9)
+
+
 def test_posts_shared_between_threads_give_the_same_step(monkeypatch):
     problem = drawn(80, 6)[0]
     whole = themes.even_start(problem, anywhere())

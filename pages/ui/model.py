@@ -49,7 +49,7 @@ def time_and_place(atlas: Atlas, topic: Topic) -> None:
     with posts:
         state.say("Its posts, in chunks", "strong")
         with st.container(height=400, border=False):
-            chosen = telling_posts(atlas.corpus, details, topic.id, _POSTS)
+            chosen = telling_posts(atlas, details, topic.id, _POSTS)
             st.html(model_views.chunked_posts(atlas, details, chosen))
     st.caption(
         "A chunk is a part of a post that speaks of one place and one date. Where it names none, "

@@ -28,7 +28,8 @@ MODEL_NAMES = {
     "themes": "Themes (takes seed words)",
     "timeplace": "Time and place LDA",
 }
-_BARS, _DOTS, _CHUNK_LETTERS = 60, 1_500, 400
+_BARS, _DOTS, _CHUNK_LETTERS = 40, 1_500, 400
+_SHOWN = (0.002, 0.998)
 
 
 def convergence(details: Details) -> go.Figure:
@@ -65,11 +66,16 @@ def fitted_time(atlas: Atlas, details: Details, topic: int) -> str:
 
 
 def time_curve(atlas: Atlas, details: Details, topic: int) -> go.Figure:
-    """The fitted Beta, over the times of the topic's chunks."""
-    edges = np.linspace(details.span[0], details.span[1], _BARS + 1)
-    times = details.chunks.time[details.chunk_topic == topic]
-    counts = np.histogram(times[times != NO_TIME], edges)[0]
-    fitted = np.diff(betainc(*details.beta[topic], np.linspace(0, 1, _BARS + 1))) * counts.sum()
+    """The fitted Beta over the times of the topic's chunks, as far as either has much to show."""
+    (first, last), shape = details.span, details.beta[topic]
+    times = (details.chunks.time[details.chunk_topic == topic].astype(float) - first) / (
+        last - first
+    )
+    times = times[(times > 0) & (times < 1)]
+    ends = np.append(betaincinv(*shape, _SHOWN), np.quantile(times, _SHOWN) if len(times) else [])
+    shares = np.linspace(ends.min(), ends.max(), _BARS + 1)
+    counts, fitted = np.histogram(times, shares)[0], np.diff(betainc(*shape, shares)) * len(times)
+    edges = first + (last - first) * shares
     middles = in_zone((edges[:-1] + edges[1:]).astype(np.int64) // 2, atlas.corpus.zone)
     shared = {"x": middles.tz_localize(None), "hovertemplate": "%{y:.0f}"}
     bars = {"type": "bar", "name": "Its chunks", "y": counts, "marker": {"color": faded(GREY, 0.5)}}

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from themeatlas.base.executor import float_kernel, over_rows
+from themeatlas.base.executor import float_kernel, inline_kernel, over_rows
+from themeatlas.base.machine import prefetch
 from themeatlas.base.progress import Progress
+from themeatlas.models.lanes import load, store, total, width_of
 
 MAX_STEPS = 200
 TOLERANCE = 1e-4
@@ -81,14 +83,14 @@ def em_step(problem: Problem, mixture: Mixture) -> float:
     With seed words, that includes the log of their prior.
     """
     word_theme, cell_theme, prior = mixture.word_theme, mixture.cell_theme, problem.prior
-    blended = problem.blend @ cell_theme
+    blended = np.ascontiguousarray(problem.blend @ cell_theme, np.float32)
     posts = problem.words, problem.starts, problem.cell
     noise = (problem.background * problem.word_background).astype(np.float32)
     weights = (1 - problem.background) * np.array([1 - problem.locality, problem.locality])
     model = noise, word_theme, mixture.post_theme, blended, *weights.astype(np.float32)
 
     spans = over_rows(
-        lambda first, last: _expect(first, last, posts, model),
+        lambda first, last: _expect(first, last, posts, model, width_of(word_theme.shape[1])),
         problem.starts,
         max(len(problem.words) // _SPANS + 1, _LEAST_SPAN),
     )
@@ -109,7 +111,7 @@ def em_step(problem: Problem, mixture: Mixture) -> float:
 
 
 @float_kernel
-def _expect(first: int, last: int, posts: tuple, model: tuple) -> tuple:
+def _expect(first: int, last: int, posts: tuple, model: tuple, width: tuple) -> tuple:
     """The log-likelihood of these posts, and its slopes in p(word | theme) and p(theme | cell).
 
     A parameter times its slope is its expected count, so no word's chances by theme are stored.
@@ -118,34 +120,35 @@ def _expect(first: int, last: int, posts: tuple, model: tuple) -> tuple:
     words, starts, cell = posts
     noise, word_theme, post_theme, cell_theme, own_weight, cell_weight = model
     by_word, by_cell = np.zeros_like(word_theme), np.zeros_like(cell_theme)
-    themes = word_theme.shape[1]
-    mix, slope = np.empty(themes, np.float32), np.empty(themes, np.float32)
     likelihood, product = 0.0, 1.0
-    for post in range(np.uint32(first), np.uint32(last)):
-        at = np.uint32(cell[post])
-        for k in range(themes):
-            mix[k] = own_weight * post_theme[post, k] + cell_weight * cell_theme[at, k]
-            slope[k] = 0
-        for position in range(np.uint64(starts[post]), np.uint64(starts[post + 1])):
-            word = np.uint32(words[position])
-            chance = noise[word]
-            for k in range(themes):
-                chance += word_theme[word, k] * mix[k]
+    for post in range(first, last):
+        _fetch_rows(cell_theme, by_cell, cell[min(post + 4, last - 1)], width)
+        own, at = load(post_theme, post, width), cell[post]
+        mix = own * own_weight + load(cell_theme, at, width) * cell_weight
+        slope = mix * 0
+        for position in range(starts[post], starts[post + 1]):
+            _fetch_rows(word_theme, by_word, words[min(position + 16, len(words) - 1)], width)
+            word = words[position]
+            chances = load(word_theme, word, width)
+            chance = noise[word] + total(chances * mix)
             inverse = np.float32(1) / chance
-            for k in range(themes):
-                slope[k] += inverse * word_theme[word, k]
-                by_word[word, k] += inverse * mix[k]
+            slope = slope + chances * inverse
+            store(by_word, word, load(by_word, word, width) + mix * inverse)
             product *= chance
             if product < 1e-250:  # one logarithm serves many words
                 likelihood, product = likelihood + np.log(product), 1.0
-        total = np.float32(1e-30)
-        for k in range(themes):
-            by_cell[at, k] += slope[k]
-            total += slope[k] * post_theme[post, k]
-        inverse = np.float32(1) / total
-        for k in range(themes):
-            post_theme[post, k] = post_theme[post, k] * slope[k] * inverse + _FLOOR
+        store(by_cell, at, load(by_cell, at, width) + slope)
+        own = own * slope
+        store(post_theme, post, own * (np.float32(1) / (total(own) + np.float32(1e-30))) + _FLOOR)
     return likelihood + np.log(product), by_word, by_cell
+
+
+@inline_kernel
+def _fetch_rows(chances: np.ndarray, slopes: np.ndarray, row: int, width: tuple) -> None:
+    """Start loading a row that is soon to come. Sixteen numbers fill a line of the cache."""
+    for column in range(0, len(width) + 8, 16):
+        prefetch(chances, np.intp(row) * len(width) + column)
+        prefetch(slopes, np.intp(row) * len(width) + column)
 
 
 @float_kernel

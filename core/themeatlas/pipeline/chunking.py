@@ -13,6 +13,7 @@ from themeatlas.base.progress import Progress, part
 from themeatlas.geo.chunks import Chunks, cut_chunks
 from themeatlas.geo.dates import find_dates
 from themeatlas.geo.mentions import find_places
+from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.details import Details
 from themeatlas.text.matrix import PostWords
@@ -32,13 +33,18 @@ def chunks_of(corpus: Corpus, posts: np.ndarray, progress: Progress) -> tuple[Ch
     return cut_chunks(texts, (time, lat, lon), dates, places), texts
 
 
-def telling_posts(corpus: Corpus, details: Details, topic: int, most: int) -> dict[int, str]:
-    """Texts by id: posts with a chunk on a topic, first those that name dates and places."""
-    chunks = details.chunks
+def telling_posts(atlas: Atlas, details: Details, topic: int, most: int) -> dict[int, str]:
+    """Texts by id, of posts with a chunk on a topic.
+
+    Posts that are about it as a whole come first, and of those the ones naming dates and places.
+    """
+    chunks, tally = details.chunks, atlas.fitted
     named = pd.Series(chunks.names_date + chunks.place_name.is_valid().to_numpy(False).astype(int))
     own = np.isin(chunks.post, chunks.post[details.chunk_topic == topic])
-    posts = named[own].groupby(chunks.post[own]).sum().clip(upper=3).nlargest(most).index.to_numpy()
-    return dict(zip(posts.tolist(), raw_texts(corpus, posts).to_pylist(), strict=True))
+    score = named[own].groupby(chunks.post[own]).sum().clip(upper=3)
+    score += 4 * score.index.isin(atlas.scope.posts[tally.row[tally.entries(topic)]])
+    posts = score.nlargest(most).index.to_numpy()
+    return dict(zip(posts.tolist(), raw_texts(atlas.corpus, posts).to_pylist(), strict=True))
 
 
 def raw_texts(corpus: Corpus, posts: np.ndarray) -> pa.Array:
