@@ -1,0 +1,1 @@
+"""Posts that keep arriving: feeds, replay and alerts."""

@@ -1,0 +1,1 @@
+"""Where live posts come from: folders, growing files and services."""
