@@ -53,6 +53,12 @@ def read_batch(batch: bytes | Iterable[Any]) -> Chunk:
     Its first column, `id`, is the same whenever a record comes again: the record's own id or,
     if that is missing or rounded, a hash of its cells.
     """
+    chunk = batch_cells(batch)
+    return with_ids(chunk, _ids(chunk.table) if len(chunk.table) else pa.array([], pa.string()))
+
+
+def batch_cells(batch: bytes | Iterable[Any]) -> Chunk:
+    """As `read_batch`, with only the columns that the records have."""
     chunks: list[Chunk] = []
     with explained(), suppress(NoPosts):
         if isinstance(batch, bytes):
@@ -62,25 +68,39 @@ def read_batch(batch: bytes | Iterable[Any]) -> Chunk:
                 Record(n, each) for n, value in enumerate(batch, 1) for each in unwrapped(value)
             )
             chunks += record_chunks(found, PARTITION_BYTES)
+    return joined(chunks)
+
+
+def joined(chunks: list[Chunk]) -> Chunk:
+    """Consecutive chunks of one file as one, which has no columns if it has no rows."""
     aside = [row for chunk in chunks for row in chunk.aside]
+    dialect = chunks[0].dialect if chunks else None
     if not any(len(chunk.table) for chunk in chunks):
-        return Chunk(pa.table({"id": pa.array([], pa.string())}), np.empty(0, int), aside)
+        return Chunk(pa.table({}), np.empty(0, int), aside, dialect)
     names = chunks[-1].table.column_names
     table = pa.concat_tables(with_columns(chunk.table, names) for chunk in chunks)
-    table = table.select([name for name in names if name != "id"]).add_column(0, "id", _ids(table))
-    return Chunk(table, np.concatenate([chunk.rows for chunk in chunks]), aside, chunks[0].dialect)
+    return Chunk(table, np.concatenate([chunk.rows for chunk in chunks]), aside, dialect)
 
 
-def _ids(table: pa.Table) -> pa.ChunkedArray:
-    # Blank cells add nothing, as a record's columns depend on the others in its batch.
+def with_ids(chunk: Chunk, ids: pa.Array | pa.ChunkedArray) -> Chunk:
+    others = {name: chunk.table[name] for name in chunk.table.column_names if name != "id"}
+    return replace(chunk, table=pa.table({"id": ids} | others))
+
+
+def labelled_cells(table: pa.Table, names: Iterable[str]) -> pa.ChunkedArray:
+    """Each row's cells in these columns as one text, whatever other records its batch holds."""
     cells = [
         pc.if_else(
             pc.equal(table[name], ""),
             "",
             pc.binary_join_element_wise(name, table[name], "", "\x1f"),
         )
-        for name in sorted(table.column_names)
+        for name in sorted(names)
     ]
-    hashes = pa.array(row_hashes([pc.binary_join_element_wise(*cells, "")])).cast(pa.string())
+    return pc.binary_join_element_wise(pa.chunked_array([pa.repeat("", len(table))]), *cells, "")
+
+
+def _ids(table: pa.Table) -> pa.ChunkedArray:
+    hashes = pa.array(row_hashes([labelled_cells(table, table.column_names)])).cast(pa.string())
     own = find_id(table.column_names)
     return pc.if_else(are_sound(table[own]), table[own], hashes) if own else hashes

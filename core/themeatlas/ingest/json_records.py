@@ -23,20 +23,20 @@ _DECODER = json.JSONDecoder(
 
 
 def is_json(head: str) -> bool:
-    return bool(re.match(r'\s*(\[\s*[{\["\]]|\{\s*["}])', head)) or _is_lines(head)
+    return bool(re.match(r'\s*(\[\s*[{\["\]]|\{\s*["}])', head)) or is_lines(head)
 
 
 def json_records(text: TextIO) -> Iterator[Record | Aside]:
     """Records are numbered by their line in JSON Lines, and otherwise by their position."""
-    lines = _is_lines(text.read(MAX_RECORD // 2))
+    lines = is_lines(text.read(MAX_RECORD // 2))
     text.seek(0)
     if lines:
-        return _lines(text)
+        return line_records(text)
     found = (record for value in _Document(text).values() for record in value)
     return (Record(row, record) for row, record in enumerate(found, 1))
 
 
-def _is_lines(head: str) -> bool:
+def is_lines(head: str) -> bool:
     """Whether at least half of the first lines are each a whole object."""
     lines = [line[0] for line in islice(re.finditer(r"\S[^\r\n]*", head), 20)]
     whole = 0
@@ -46,7 +46,7 @@ def _is_lines(head: str) -> bool:
     return whole > 1 - (len(lines) == 2) and 2 * whole >= len(lines) and lines[0][0] != "["
 
 
-def _lines(text: TextIO) -> Iterator[Record | Aside]:
+def line_records(text: TextIO) -> Iterator[Record | Aside]:
     for row, line in enumerate(bounded_lines(text, MAX_RECORD, _TOO_LONG), 1):
         if line.isspace():  # a stream sends these to keep its connection open
             continue

@@ -10,7 +10,7 @@ from themeatlas.ingest.layout import Layout
 # A spreadsheet keeps 15 digits of a number, and shows the rest as zeros or as an exponent.
 _EXPONENT = r"\d(?:[.,]\d+)?[eE]\+\d+"
 _ROUNDED = rf"^\s*(?:{_EXPONENT}|\d{{15}}0+(?:\.0)?)\s*$"
-_WORLDWIDE = 15
+WORLDWIDE = 15
 """An id this long names one post anywhere. A shorter one may only count its file's rows."""
 
 
@@ -42,7 +42,7 @@ def post_keys(table: pa.Table, layout: Layout) -> np.ndarray:
     where = (pa.array(axis.astype(np.float32)).cast(pa.string()) for axis in layout.points(table))
     roles = (layout.roles.get(role) for role in ("text", "author", "place", "story"))
     said = [*(table[name] if name else blank for name in roles), *where]
-    named = are_sound(ids) & (pc.utf8_length(ids).to_numpy() >= _WORLDWIDE)
+    named = are_sound(ids) & (pc.utf8_length(ids).to_numpy() >= WORLDWIDE)
     return row_hashes([ids, when, *(pc.if_else(named, "", column) for column in said)])
 
 

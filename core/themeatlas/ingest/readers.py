@@ -74,7 +74,7 @@ def explained() -> Iterator[None]:
 
 def _text_chunks(data: BinaryIO, most: int) -> Iterator[Chunk]:
     sample = _peek(data, _ENCODING_SAMPLE)
-    encoding = _encoding(sample)
+    encoding = encoding_of(sample)
     head = codecs.decode(sample[:_DIALECT_SAMPLE], encoding, "ignore")
     if is_json(head):
         with io.TextIOWrapper(data, encoding) as text:
@@ -86,7 +86,7 @@ def _text_chunks(data: BinaryIO, most: int) -> Iterator[Chunk]:
         yield from map(with_mapped_columns, delimited_chunks(data, encoding, dialect, most))
 
 
-def _encoding(sample: bytes) -> str:
+def encoding_of(sample: bytes) -> str:
     """chardet would take UTF-8 with one damaged character for a code page, and garble the rest."""
     text = sample.decode(errors="replace")
     damaged = text.count("\ufffd")

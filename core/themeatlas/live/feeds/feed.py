@@ -1,6 +1,7 @@
 """What every feed gives: the rows that are new since a position, and the position after them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from themeatlas.base.errors import AtlasError
@@ -48,3 +49,10 @@ class Feed(Protocol):
 
     def poll(self, position: Any) -> Arrival:
         """What came after `position`, which is None the first time."""
+
+
+def in_pieces(chunk: Chunk) -> Iterator[Chunk]:
+    """At least one. The first has all the rows that were set aside."""
+    for start in range(0, max(len(chunk.table), 1), MAX_ROWS):
+        table, rows = chunk.table.slice(start, MAX_ROWS), chunk.rows[start : start + MAX_ROWS]
+        yield replace(chunk, table=table, rows=rows, aside=() if start else chunk.aside)
