@@ -65,9 +65,9 @@ def accuracy(asked: argparse.Namespace, folder: Path) -> None:
 
 def speed(posts: int, folder: Path) -> None:
     """The whole command, from the file to every window's subtopics and the ranked stories."""
-    table = pd.read_csv(path := planted_corpus(folder, posts, 0), parse_dates=["time"])
-    start = table["time"].min().floor("D")
-    table["time"] = (start + (table["time"] - start) * 3 / DAYS).dt.floor("s")
+    table = pd.read_csv(path := planted_corpus(folder, posts, 0), parse_dates=["created_at"])
+    start = table["created_at"].min().floor("D")
+    table["created_at"] = (start + (table["created_at"] - start) * 3 / DAYS).dt.floor("s")
     table.to_csv(path, index=False)
     table[:2_000].to_csv(folder / "warm.csv", index=False)
     run(THEMEATLAS, "rumors", folder / "warm.csv")  # compiles the kernels

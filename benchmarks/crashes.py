@@ -88,7 +88,10 @@ def killed(paths: list[Path], after: float, limit: int) -> set[Claim]:
     assert limit or worker.exitcode == -9, "the worker ended before it was killed"
     for path in paths:
         path.unlink()
-    return set(iter(lambda: receiver.poll() and receiver.recv(), False))
+    told = set()
+    while receiver.poll():
+        told.add(receiver.recv())
+    return told
 
 
 def holds(kind: str, project: str, value: int | str) -> bool:

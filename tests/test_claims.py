@@ -220,9 +220,11 @@ def test_a_windows_subtopics_come_largest_first_with_a_typical_post(sample):
 
 
 def test_slopes_are_not_compared_across_very_different_volumes(sample):
-    curves = [sample.baseline, sample.keyword_curve("shelter")]
-    curves[1].windows[["posts", "subtopics"]] *= 100
-    assert "too different in volume" in diversity.growth(curves, 1)
+    curves = [sample.baseline, sample.keyword_curve("dam"), sample.keyword_curve("shelter")]
+    busiest = [curve.windows["posts"].max() for curve in curves]
+    assert busiest[0] < 10 * busiest[1] and busiest[0] > 10 * busiest[2]
+    assert "“All posts” has r" in diversity.growth(curves, 1)
+    assert "“All posts” is too different in volume" in diversity.growth(curves, 2)
 
 
 def test_a_claims_text_stays_text(load):

@@ -49,7 +49,7 @@ def test_slopes_are_withheld_on_few_windows_or_a_narrow_range_of_volume():
 
 @pytest.mark.parametrize(
     ("posts", "hours", "window"),
-    [(20_000, 72, "30m"), (3_000, 2, "10m"), (3_000, 24 * 200, "1d"), (0, 1, "30m")],
+    [(20_000, 72, "30m"), (3_000, 2, "10m"), (3_000, 24 * 400, "1d"), (0, 1, "30m")],
 )
 def test_the_window_suits_the_data(posts, hours, window):
     assert diversity.suited_window(np.linspace(0, hours * HOUR - 1, posts).astype(int)) == window

@@ -58,5 +58,5 @@ def test_one_search_saved_as_json_and_as_csv_is_the_same_posts(real_data):
     ]
     as_json, as_csv = map(themeatlas.load, paths)
     assert texts(as_json) == texts(as_csv)
-    both = themeatlas.load(paths[0], more=paths[1:]).report
+    both = themeatlas.load(*paths).report
     assert (both.rows, both.posts) == (200, 100)

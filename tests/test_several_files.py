@@ -30,7 +30,7 @@ def folder(tmp_path):
 
 def test_a_folder_a_pattern_and_a_list_are_the_same_source(folder, tmp_path):
     corpus = folder("text\nwater rising\n", "text\nno power\n")
-    listed = themeatlas.load(tmp_path / "a.csv", more=[tmp_path / "b.csv", tmp_path / "a.csv"])
+    listed = themeatlas.load(tmp_path / "a.csv", tmp_path / "b.csv", tmp_path / "a.csv")
     assert texts(corpus) == ["water rising", "no power"]
     assert corpus.imported == listed.imported == themeatlas.load(tmp_path / "*.csv").imported
     with pytest.raises(AtlasError, match="no file of posts"):

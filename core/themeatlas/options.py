@@ -111,10 +111,7 @@ def fitting(
         list[str] | None, Option(help="themes: one theme's words, between commas.")
     ] = None,
 ) -> Settings:
-    options = locals()
-    return Settings(
-        **options | {name: options[name] or () for name in ("stop_words", "seed_words")}
-    )
+    return Settings(**{name: value for name, value in locals().items() if value is not None})
 
 
 def narrowing(

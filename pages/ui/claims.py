@@ -1,6 +1,7 @@
 """Claims to check: the first few on the Overview, and each in full on the Rumors page."""
 
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -134,7 +135,7 @@ def _link(label: str, claims: Claims, story: Story, rows: np.ndarray) -> None:
 
 
 def _verdict(desk: Desk, mark: Mark) -> None:
-    def change(**parts: str | None) -> None:
+    def change(**parts: Any) -> None:
         desk.record("verdicts", mark.name, asdict(replace(mark, **parts)))
 
     with st.container(horizontal=True, vertical_alignment="center"):

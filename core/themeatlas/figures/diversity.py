@@ -205,7 +205,8 @@ def _hue(number: int) -> str:
 
 def _marked(moments: Moments, curve: Curve, starts: pd.Series) -> dict:
     """A labelled line at each moment. Those far outside would only squeeze the curve."""
-    shapes, notes = [], []
+    shapes: list[dict] = []
+    notes: list[dict] = []
     margin = (starts.max() - starts.min()) / 4 + pd.Timedelta(seconds=curve.periods.seconds)
     for time, label in sorted(moments.items()):
         at = pd.Timestamp(time).tz_convert(curve.periods.zone).tz_localize(None)

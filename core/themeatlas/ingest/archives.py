@@ -76,7 +76,7 @@ def check_archive(archive: zipfile.ZipFile, stored: int) -> None:
 
 def _files(path: Path, archives: ExitStack) -> list[File]:
     size = path.stat().st_size
-    whole = [File(path.name, size, size, partial(path.open, "rb"))]
+    whole = [File(path.name, size, size, lambda: path.open("rb"))]
     with path.open("rb") as file:
         if file.read(4) != ZIP:
             return whole

@@ -17,7 +17,7 @@ UNREADABLE, TOO_LARGE = 3, 4
 
 def write_sheets(folder: Path) -> None:
     workbook = CalamineWorkbook.from_filelike(sys.stdin.buffer)
-    shown = {}
+    shown: dict[str, bool] = {}
     for about in workbook.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet:
             continue

@@ -87,7 +87,7 @@ class Lexicon:
     def used_in(self, terms: Sequence[str]) -> np.ndarray:
         """A flag for each word that is part of any of these terms."""
         (*_, fits), kind = self._compiled(phrases_of(terms))
-        return fits.any(axis=0)[kind]
+        return np.take(fits.any(axis=0), kind)
 
     def matrix(self, at: int) -> sparse.csr_array:
         """One partition's posts by `words`."""

@@ -28,12 +28,12 @@ def with_words(corpus: Corpus, typed: str) -> np.ndarray:
     """
     choices: list[list[str]] = [[]]
     barred: list[str] = []
-    for piece in _PIECE.finditer(typed):
-        minus, phrase, word = piece.groups()
-        if piece[0] in (",", "OR"):
+    for match in _PIECE.finditer(typed):
+        minus, phrase, word = match.groups()
+        if match[0] in (",", "OR"):
             choices.append([])
-        elif (phrase or word or "").strip() and piece[0] != "AND":
-            (barred if minus else choices[-1]).append(piece[0].removeprefix(minus))
+        elif (phrase or word or "").strip() and match[0] != "AND":
+            (barred if minus else choices[-1]).append(match[0].removeprefix(minus))
     holders = _holders(corpus, {*barred, *(piece for choice in choices for piece in choice)})
     found = np.full(len(corpus), not any(choices))
     for choice in filter(None, choices):

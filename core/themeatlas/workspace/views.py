@@ -42,7 +42,7 @@ class View:
 def as_left(project: str) -> View | None:
     """The view on which a project opens."""
     found = projects.get(project) if project else None
-    return found and View(project, found.setup, {})
+    return View(project, found.setup, {}) if found else None
 
 
 def link_to(view: View, known: str = "") -> str:
