@@ -36,6 +36,12 @@ VIEWS = {
         {"cycles_view": "first"},
         {"cycles_view": "all"},
     ],
+    "rumors": [
+        {"rumors_view": "claims", "story_view": "firsts"},
+        {"story_view": "denial"},
+        {"story_view": "map"},
+        {"rumors_view": "curves", "curves": ["flooding", "power"]},
+    ],
 }
 ROWS = range(240)
 TEXTS = [

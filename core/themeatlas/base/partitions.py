@@ -35,7 +35,7 @@ class Partition:
 
     def read(self, *columns: str) -> pa.Table:
         with self.open() as file:
-            return file.read(list(columns), use_threads=False)
+            return _filled(file.read(list(columns), use_threads=False), columns, self.size)
 
     def open(self) -> pq.ParquetFile:
         try:
@@ -75,8 +75,15 @@ def fetch(partitions: Sequence[Partition], posts: np.ndarray, columns: list[str]
             with part.open() as file:
                 for group, rows in groupby(inside.tolist(), lambda row: row // _GROUP):
                     table = file.read_row_group(group, columns, use_threads=False)
-                    pieces.append(table.take([row % _GROUP for row in rows]))
+                    taken = [row % _GROUP for row in rows]
+                    pieces.append(_filled(table.take(taken), columns, len(taken)))
     if not pieces:
         with partitions[0].open() as file:
-            return file.schema_arrow.empty_table().select(columns)
+            return _filled(file.schema_arrow.empty_table(), columns, 0)
     return pa.concat_tables(pieces).take(np.argsort(order))
+
+
+def _filled(table: pa.Table, columns: Sequence[str], rows: int) -> pa.Table:
+    """A column that only other partitions have is blank here."""
+    held = table.column_names
+    return pa.table({n: table[n] if n in held else pa.repeat("", rows) for n in columns})

@@ -7,7 +7,6 @@ from itertools import accumulate, chain
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import xxhash
 
 from themeatlas.base import cache
@@ -17,7 +16,6 @@ from themeatlas.base.partitions import OWN, Partition, write_partition
 from themeatlas.base.progress import Progress
 from themeatlas.base.source import Source
 from themeatlas.ingest.archives import files_in
-from themeatlas.ingest.chunks import with_columns
 from themeatlas.ingest.posts import parse_posts
 from themeatlas.ingest.readers import explained
 from themeatlas.ingest.reading import Piece, Reading
@@ -102,13 +100,5 @@ def _import(source: Source, key: str, folder: Path, progress: Progress, on_text:
     if not sum(sizes):
         reasons = "; ".join(f"{p.reason.lower()}: {p.rows:,}" for p in problems)
         raise AtlasError(f"No row has text in the column '{roles['text']}' ({reasons}).")
-    for path in list(folder.glob("*.parquet")):
-        _complete(path, ["time", "lat", "lon", *(OWN + name for name in columns)])
     flaws, notes = list(map(asdict, problems)), tuple(reading.notes)
     cache.save(_Manifest(sizes, columns, roles, flaws, sum(zoned), notes), folder)
-
-
-def _complete(partition: Path, names: list[str]) -> None:
-    """Give a partition the columns that only other files, or later records, have."""
-    if pq.read_schema(partition).names != names:
-        write_partition(with_columns(pq.read_table(partition), names), partition)

@@ -106,7 +106,8 @@ class Reading:
             for role in (*ROLES, "story", "title")
             if (name := getattr(self._source, role)) and name.strip().casefold() not in known
         }
-        return replace(self._source, **changes | self._roles_by_header.get(header, {}))
+        changes |= self._roles_by_header.get(header, {})
+        return replace(self._source, **changes)
 
     def _further(self, name: str, first: File) -> Iterator[pa.ChunkedArray]:
         """A column of one file and then of the others, as one day's file may not tell its order."""

@@ -150,12 +150,12 @@ def _key_words(
     holders = sparse.csc_array(_keep(stream.words, claiming[owners(stream.words)]))
     uses = _count_between(holders.indices, holders.indptr, word, first[of], last[of])
     inside = (last - first)[of]
-    outside = np.maximum(len(stream) - inside, len(stream) * _LEAST_OUTSIDE)
+    outside = (len(stream) - inside).clip(len(stream) * _LEAST_OUTSIDE)
     usual = (np.diff(holders.indptr)[word] - uses) * inside / outside
     # A story may live for most of the file. What was said before it began is then the only guide.
     begun = copies.indices[copies.indptr[:-1]][of]
     before = _count_between(holders.indices, holders.indptr, word, 0 * begun, begun)
-    usual = np.maximum(usual, before * inside / np.maximum(begun, len(stream) * _LEAST_OUTSIDE))
+    usual = np.maximum(usual, before * inside / begun.clip(len(stream) * _LEAST_OUTSIDE))
     fresh = 1 - np.minimum(usual / (np.maximum(uses - keys.data, 0) + MIN_VOICES), 1)
     keys.data = (fresh * np.minimum(keys.data / (uses + MIN_VOICES), 1)).astype(np.float32)
     keys = _keep(keys, keys.data >= _OWNED)
@@ -167,7 +167,9 @@ def _lifetimes(stream: Stream, copies: sparse.csr_array) -> tuple[np.ndarray, np
     """The rows between which each story is answered: some time before its copies, and after."""
     dated = np.count_nonzero(stream.time > np.iinfo(np.int64).min)
     ends = copies.indices[copies.indptr[:-1]], copies.indices[copies.indptr[1:] - 1]
-    start, end = (stream.time[np.minimum(rows, max(dated - 1, 0))].astype(float) for rows in ends)
+    start, end = (
+        stream.time[np.minimum(rows, max(int(dated) - 1, 0))].astype(float) for rows in ends
+    )
     margin = (end - start).clip(_MARGIN_SECONDS)
     first, last = np.searchsorted(stream.time[:dated], [start - margin, end + 2 * margin])
     return first, np.where(last == dated, len(stream), last)
