@@ -118,6 +118,7 @@ def narrowing(
     keyword: Annotated[list[str] | None, Option(help="Use the posts with any of these.")] = None,
     first_day: _Day = None,
     last_day: _Day = None,
+    last_hours: Annotated[float | None, Option(help="Use only the latest posts.")] = None,
     near: Annotated[
         tuple[float, float, float] | None, Option(metavar="LAT LON KM", help="Use this area only.")
     ] = None,
@@ -127,7 +128,7 @@ def narrowing(
 ) -> Filter:
     first, last = (moment.date() if moment else None for moment in (first_day, last_day))
     area = Area(*near) if near else None
-    return Filter(tuple(keyword or ()), first, last, area, _pairs(where or []))
+    return Filter(tuple(keyword or ()), first, last, area, _pairs(where or []), last_hours)
 
 
 def _pairs(conditions: list[str]) -> tuple[tuple[str, tuple[str, ...]], ...]:

@@ -138,6 +138,14 @@ def trim(max_bytes: int = MAX_BYTES) -> None:
             excess -= size
 
 
+def drop_unused(head: str, seconds: float) -> None:
+    """Evict the entries in a digest's family that have not been used for so long."""
+    for folder in list((home() / "cache").glob(f"*-{head[:_FAMILY]}*")):
+        with suppress(OSError):  # another job is evicting it, or Windows has it mapped
+            if not folder.name.startswith("partial") and time.time() - folder.stat().st_mtime > seconds:
+                _evict(folder)
+
+
 def pin(owner: str, digests: Iterable[str]) -> None:
     """Claim the families of these digests."""
     folder = home() / "pins" / owner

@@ -55,8 +55,12 @@ class Filter:
     area: Area | None = None
     columns: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """Pairs of one of the file's columns and the values to keep."""
+    last_hours: float | None = None
+    """Counted back from the latest post."""
 
     def __post_init__(self) -> None:
+        if self.last_hours is not None and not 0 < self.last_hours < 1e6:
+            raise AtlasError("The last hours must be a number above 0.")
         object.__setattr__(self, "keywords", typed_phrases(self.keywords))
         columns = tuple((name, _strings(values)) for name, values in dict(self.columns).items())
         object.__setattr__(self, "columns", columns)

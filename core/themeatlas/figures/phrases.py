@@ -222,6 +222,8 @@ def conditions(wanted: Filter) -> str:
     parts = [" or ".join(f"“{keyword}”" for keyword in wanted.keywords)]
     for word, day in (("from", wanted.first_day), ("to", wanted.last_day)):
         parts.append(f"{word} {day.day} {day:%b %Y}" if day else "")
+    if wanted.last_hours:
+        parts.append(f"of the last {wanted.last_hours:g} hours".replace(" 1 hours", " hour"))
     if area := wanted.area:
         parts.append(f"within {area.km:g} km of {area.name or f'{area.lat:g}, {area.lon:g}'}")
     parts += [f"{column} is {' or '.join(values)}" for column, values in wanted.columns]

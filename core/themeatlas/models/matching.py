@@ -29,9 +29,14 @@ def likeness(these: Sequence[Worded], those: Sequence[Worded]) -> np.ndarray:
 
 def counterparts(these: Sequence[Worded], those: Sequence[Worded]) -> list[int | None]:
     """For each of these, its position among those, one to one; None if it has no match."""
-    cosines, found = likeness(these, those), list[int | None]([None] * len(these))
-    while cosines.size and cosines.max() >= SAME:
-        this, that = divmod(int(cosines.argmax()), len(those))
+    return best_pairs(likeness(these, those), SAME)
+
+
+def best_pairs(cosines: np.ndarray, least: float) -> list[int | None]:
+    """Each row's column, the most alike first and none twice."""
+    cosines, found = cosines.copy(), list[int | None]([None] * len(cosines))
+    while cosines.size and cosines.max() >= least:
+        this, that = divmod(int(cosines.argmax()), cosines.shape[1])
         found[this] = that
         cosines[this] = cosines[:, that] = 0
     return found

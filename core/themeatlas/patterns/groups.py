@@ -13,7 +13,7 @@ from themeatlas.text.repetition import MIN_POSTS, repetition
 
 GROUPS = ("event", "routine", "local", "everyday", "automated")
 
-_CALENDAR = (
+CALENDAR = (
     r"^(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|weekend|january|february|march|april|may"
     r"|june|july|august|(?:septem|octo|novem|decem)ber|\d\d?(?:st|nd|rd|th|am|pm))$"
 )
@@ -53,7 +53,7 @@ def ranking(
 
 def _name_dates(topics: Topics, text: PostWords) -> np.ndarray:
     """Whether a topic's first word, or most of its weight, is the names of days and months."""
-    dated = pc.match_substring_regex(text.vocabulary, _CALENDAR).to_numpy(zero_copy_only=False)
+    dated = pc.match_substring_regex(text.vocabulary, CALENDAR).to_numpy(zero_copy_only=False)
     energy = topics.weights**2
     mostly = (energy * dated[topics.words]).sum(axis=1) > 0.55 * energy.sum(axis=1)
     return mostly | dated[topics.words[:, 0]]

@@ -17,6 +17,7 @@ from scipy import sparse
 
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.executor import kernel, parallel_map
+from themeatlas.text.sample import Rows
 from themeatlas.text.terms import Terms
 from themeatlas.text.tokens import Tokens, tokenize
 
@@ -42,12 +43,12 @@ Phrase = tuple[Slot, ...]
 class Lexicon:
     words: pa.Array
     """In alphabetical order, so that those with one beginning stand together."""
-    parts: Sequence[Tokens]
+    parts: Sequence[Tokens | Rows]
     numbers: Sequence[np.ndarray]
     """For each partition, where each of its spellings is in `words`."""
 
     @classmethod
-    def of(cls, parts: Sequence[Tokens]) -> "Lexicon":
+    def of(cls, parts: Sequence[Tokens | Rows]) -> "Lexicon":
         spelled = pa.concat_arrays([part.spellings for part in parts]).dictionary_encode()
         folded = _folded(spelled.dictionary).dictionary_encode()
         order = pc.sort_indices(folded.dictionary).to_numpy()
@@ -59,7 +60,7 @@ class Lexicon:
     @property
     def firsts(self) -> np.ndarray:
         """The id of each partition's first post, and then the number of posts."""
-        return np.cumsum([0, *(len(part.repost) for part in self.parts)])
+        return np.cumsum([0, *(len(part.starts) - 1 for part in self.parts)])
 
     def find(self, terms: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Each pair of a post and a term that it holds, once, in the order of the posts."""
@@ -93,7 +94,7 @@ class Lexicon:
         """One partition's posts by `words`."""
         part = self.parts[at]
         uses = np.ones(len(part.words), np.float32), self.numbers[at][part.words], part.starts
-        return sparse.csr_array(uses, (len(part.repost), len(self.words)))
+        return sparse.csr_array(uses, (len(part.starts) - 1, len(self.words)))
 
     def _span(self, word: str) -> tuple[int, int]:
         """The run of `words` that a word of a term stands for."""

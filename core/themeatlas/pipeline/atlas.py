@@ -43,12 +43,14 @@ class Atlas:
     notes: tuple[str, ...]
     """Where the fit had to differ from what was asked."""
     topics: tuple[Topic, ...]
-    """Most notable first. A topic's id is its position."""
+    """A topic's id is its position. Most notable first, unless posts have arrived since."""
     fitted: Tally
     """All the posts of the fit."""
     tally: Tally
     """Those that pass the `filter`."""
     filter: Filter = field(default_factory=Filter)
+    grown_from: "Atlas | None" = None
+    """The fit on the earlier posts, if later ones have only been matched to its topics."""
 
     def __repr__(self) -> str:
         return f"<Atlas of {len(self.topics)} topics in {len(self.tally):,} posts>"
@@ -56,6 +58,11 @@ class Atlas:
     @property
     def corpus(self) -> Corpus:
         return self.scope.corpus
+
+    @property
+    def settled(self) -> "Atlas":
+        """This fit as it was made. Slow questions go to it, and are not asked anew at each post."""
+        return self.grown_from or self
 
     @property
     def unit(self) -> str:
@@ -94,7 +101,7 @@ class Atlas:
     def notable(self) -> list[Topic]:
         """The topics to show: pinned ones first, then the user's own, then the rest in order."""
         present = [topic for topic in self.topics if topic.posts and not topic.hidden]
-        return sorted(present, key=lambda topic: (not topic.pinned, topic.group != "own"))
+        return sorted(present, key=lambda topic: (not topic.pinned, topic.group != "own", topic.rank))
 
     def sections(self) -> dict[str, list[Topic]]:
         """`notable` by section, events first. Pinned topics and the user's own stand with those."""

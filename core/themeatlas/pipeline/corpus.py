@@ -69,6 +69,8 @@ class Corpus:
     boundaries: "Boundaries | None"
     digest: str
     """Of the posts and of how they were located."""
+    known_voices: Voices | None = None
+    """Where these were carried over from fewer posts."""
 
     def __len__(self) -> int:
         return len(self.marks.time)
@@ -79,6 +81,11 @@ class Corpus:
     @property
     def roles(self) -> dict[str, str]:
         return self.imported.roles
+
+    @property
+    def is_cached(self) -> bool:
+        """False once the cache has let its posts go."""
+        return all(partition.path.exists() for partition in self.imported.partitions)
 
     @property
     def other_columns(self) -> list[str]:
@@ -154,6 +161,8 @@ class Corpus:
 
     @cached_property
     def voices(self) -> Voices:
+        if self.known_voices:
+            return self.known_voices
         return cache.cached("voices", cache.digest(self.imported.digest), Voices, self._voices)
 
     @cached_property

@@ -120,6 +120,9 @@ def _followed(atlas: Atlas, edit: Edit) -> Atlas:
     found = Topics.strongest(strength.toarray(), np.arange(strength.shape[1]))
     words, weights = found.spelled(0, atlas.text.vocabulary)
     label = (edit.label.strip() or ", ".join(values))[:MAX_LABEL]
-    topics = [*atlas.topics, Topic(len(atlas.topics), label, "own", words, weights)]
-    tally = replace(atlas.fitted, followed={**atlas.fitted.followed, len(atlas.topics): flags})
+    topics = list(atlas.topics)
+    kept_free = (topic.id for topic in topics if topic.group == "own" and not topic.words)
+    number = next(kept_free, len(topics))
+    topics[number : number + 1] = [Topic(number, label, "own", words, weights)]
+    tally = replace(atlas.fitted, followed={**atlas.fitted.followed, number: flags})
     return replace(atlas, topics=recounted(topics, tally), fitted=tally, tally=tally)

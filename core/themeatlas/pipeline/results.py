@@ -54,6 +54,10 @@ class Topic:
     hotspots: tuple[Hotspot, ...] = field(default=(), repr=False)
     pinned: bool = field(default=False, repr=False)
     hidden: bool = field(default=False, repr=False)
+    rank: int = field(default=0, repr=False)
+    """Its place in the list, where that is not by id: ids stay as posts arrive."""
+    new: bool = field(default=False, repr=False)
+    """Whether it came with the latest posts."""
 
     def untested(self) -> "Topic":
         return replace(self, kind=None, p_value=None, deviation=None, hotspots=())

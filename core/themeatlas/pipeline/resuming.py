@@ -16,6 +16,7 @@ from themeatlas.patterns.groups import GROUPS
 from themeatlas.pipeline.atlas import Atlas, recounted
 from themeatlas.pipeline.results import Hotspot, Topic, check_words
 from themeatlas.pooling.contrast import AUTOMATED
+from themeatlas.text.matrix import PostWords
 
 RESTORED = (
     "These topics were found by another release of Theme Atlas. "
@@ -31,9 +32,11 @@ class SavedTopic:
     group: str
     words: tuple[str, ...]
     weights: tuple[float, ...]
+    since: int | None = None
+    """The time of the latest post when it was first found, if that was as posts arrived."""
 
     def __post_init__(self) -> None:
-        choose("group", self.group, GROUPS)
+        choose("group", self.group, (*GROUPS, "own"))
         check_words(self.words, self.weights)
 
 
@@ -56,20 +59,25 @@ def restored(fit: Atlas, saved: SavedFit) -> Atlas:
     topics = [Topic(n, t.label, t.group, t.words, t.weights) for n, t in enumerate(saved.topics)]
     if [topic.words for topic in topics] == [topic.words for topic in fit.topics]:
         return replace(fit, topics=recounted(topics, fit.fitted))
+    fit, notes = with_other_topics(fit, topics), [*fit.notes, RESTORED]
+    if lost := [topic.label for topic in fit.topics if not topic.posts]:
+        notes.append(f"No post now matches: {'; '.join(lost)}.")
+    return replace(fit, notes=tuple(notes))
+
+
+def with_other_topics(fit: Atlas, topics: Sequence[Topic]) -> Atlas:
+    """A fit whose posts are matched to these topics instead of its own."""
     cells = fit.places.post_place, fit.periods.post_period
     posts = Posts(fit.text, *cells, fit.scope.automated(fit.settings, fit.text))
-    assigned = assign(posts, _numbered(topics, fit), np.arange(len(fit.text)))
+    assigned = assign(posts, numbered(topics, fit.text), np.arange(len(fit.text)))
     tally = replace(fit.fitted, topic=assigned.topic, typicality=assigned.typicality)
-    counted, notes = recounted(topics, tally), [*fit.notes, RESTORED]
-    if lost := [topic.label for topic in counted if not topic.posts]:
-        notes.append(f"No post now matches: {'; '.join(lost)}.")
-    return replace(fit, topics=counted, fitted=tally, tally=tally, notes=tuple(notes))
+    return replace(fit, topics=recounted(topics, tally), fitted=tally, tally=tally)
 
 
 def with_shared_evidence(atlas: Atlas, earlier: Atlas) -> Atlas:
     """Keep the evidence of the topics that an edit left alone. Both are of one fit and filter."""
-    known = {_identity(topic): topic for topic in earlier.topics}
-    topics = (topic.with_evidence(known.get(_identity(topic), topic)) for topic in atlas.topics)
+    known = {(topic.id, topic.words): topic for topic in earlier.topics if topic.kind}
+    topics = (t.with_evidence(known.get((t.id, t.words), t)) for t in atlas.topics)
     return replace(atlas, topics=tuple(topics))
 
 
@@ -83,7 +91,7 @@ def with_cached_evidence(atlas: Atlas, test: str, compute: Callable[[], Atlas]) 
         start, end = atlas.periods.bounds(*found.periods) if found.periods else (None, None)
         return replace(found, start=start, end=end)
 
-    identities = list(map(_identity, atlas.topics))
+    identities = [(topic.id, topic.words, topic.posts) for topic in atlas.topics]
     key = cache.digest(atlas.scope.key, atlas.settings, atlas.filter, test, identities)
     text = (cache.entry("evidence", key, fill) / "topics.json").read_text()
     topics = (
@@ -93,18 +101,14 @@ def with_cached_evidence(atlas: Atlas, test: str, compute: Callable[[], Atlas]) 
     return replace(atlas, topics=tuple(topics))
 
 
-def _identity(topic: Topic) -> tuple:
-    return topic.id, topic.words, topic.posts
-
-
-def _numbered(topics: Sequence[Topic], fit: Atlas) -> Topics:
+def numbered(topics: Sequence[Topic], text: PostWords) -> Topics:
     """Words that the vocabulary no longer holds are left out."""
-    numbered = Topics.blank(len(topics))
+    found = Topics.blank(len(topics))
     for topic in topics:
         weights = dict(zip(topic.words[:TOPIC_WORDS], topic.weights, strict=False))
-        known = [word for word in weights if len(fit.text.numbers([word]))]
-        numbered.words[topic.id, : len(known)] = fit.text.numbers(known)
-        numbered.weights[topic.id, : len(known)] = [weights[word] for word in known]
+        known = [word for word in weights if len(text.numbers([word]))]
+        found.words[topic.id, : len(known)] = text.numbers(known)
+        found.weights[topic.id, : len(known)] = [weights[word] for word in known]
         if topic.group == "automated":
-            numbered.block[topic.id] = AUTOMATED
-    return numbered
+            found.block[topic.id] = AUTOMATED
+    return found

@@ -30,6 +30,9 @@ def select(corpus: Corpus, wanted: Filter) -> np.ndarray:
         chosen &= marks.dated & (
             marks.time < _midnight(wanted.last_day + timedelta(1), corpus.zone)
         )
+    if wanted.last_hours:
+        latest = corpus.span[-1].timestamp() if len(corpus.span) else 0
+        chosen &= marks.dated & (marks.time > latest - 3600 * wanted.last_hours)
     if area := wanted.area:
         if not (abs(area.lat) <= 90 and abs(area.lon) <= 360 and area.km >= 0):
             raise AtlasError(
@@ -54,7 +57,7 @@ def why_none_pass(corpus: Corpus, wanted: Filter) -> str:
     """What to do about a filter that leaves nothing. Widening does not always help."""
     if wanted.area and not np.isfinite(corpus.marks.lat).any():
         return "No post has coordinates, so none lies in that area. Clear the area."
-    if (wanted.first_day or wanted.last_day) and not corpus.marks.dated.any():
+    if (wanted.first_day or wanted.last_day or wanted.last_hours) and not corpus.marks.dated.any():
         return "No post has a time, so none falls on those days. Clear the days."
     return "No posts pass the filter. Widen it or clear it."
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.groups import compact
-from themeatlas.geo.sphere import distance_km, to_degrees, to_vectors
+from themeatlas.geo.sphere import (distance_km, nearest_to_points, to_degrees, to_vectors, vector_sums)
 from themeatlas.geo.towns import name_places
 from themeatlas.pooling.tilings import make_tiling
 
@@ -78,6 +78,23 @@ def named_places(
     located = located & named
     centres = _centres(lat[located], lon[located], post_place[located], len(keys))
     return Places(tuple(names[key] for key in keys), *centres, pa.array([], _RINGS), post_place)
+
+
+def nearest_places(places: Places, lat: np.ndarray, lon: np.ndarray, km: np.ndarray) -> np.ndarray:
+    """The tile or cluster of each later post, or `NOWHERE` if it is far from all, or too vague."""
+    found, known = np.full(len(lat), NOWHERE, np.int32), np.flatnonzero(np.isfinite(lat))
+    if not len(places) or not len(known):
+        return found
+    north, east, reach = places.lat, places.lon, (_WIDE * places.radius_km).clip(10)
+    if len(places.outlines):
+        corners = places.outlines.flatten().flatten().to_numpy().reshape(-1, 2).T[::-1]
+        tile = places.outlines.value_parent_indices().to_numpy()
+        north, east = to_degrees(vector_sums(to_vectors(*corners), tile, len(places)))
+        reach = pd.Series(distance_km(*corners, north[tile], east[tile])).groupby(tile).max().array
+    place = nearest_to_points(lat[known], lon[known], to_vectors(north, east))
+    away = distance_km(lat[known], lon[known], north[place], east[place])
+    found[known] = np.where(np.maximum(away, km[known]) <= reach[place], place, NOWHERE)
+    return found
 
 
 def enclosing(codes: np.ndarray, lat: np.ndarray, lon: np.ndarray, km: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ class Reading:
     sample: Rows
     """Before any step, as it is the function words that show a post's language."""
 
-    def rows(self, tokens: Tokens) -> Rows:
+    def rows(self, tokens: Tokens | Rows) -> Rows:
         """A partition's posts with their pairs joined, and blanks for other languages' stop words.
 
         `is_content` refuses the blank, along with the English stop words and the user's own.

@@ -23,7 +23,7 @@ class Rows:
     spellings: pa.Array
 
     @classmethod
-    def of(cls, tokens: Tokens) -> "Rows":
+    def of(cls, tokens: "Tokens | Rows") -> "Rows":
         return cls(tokens.words, tokens.starts, tokens.spellings)
 
     def __len__(self) -> int:
@@ -58,13 +58,27 @@ def sample(
         posts = np.flatnonzero(counted[at])
         drawn = rng.choice(posts, round(share * len(posts)), replace=False, shuffle=False)
         pieces.append(_taken(partitions[at](), np.sort(drawn)))
+    return _joined(pieces).merged()
+
+
+def rows_of(partitions: Sequence[Tokens], posts: np.ndarray) -> Rows:
+    """These posts, in this order."""
+    order = np.argsort(posts)
+    firsts = np.cumsum([0, *(len(each.repost) for each in partitions)])
+    groups = np.split(posts[order], posts[order].searchsorted(firsts[1:-1]))
+    rows = _joined(list(map(_taken, partitions, map(np.subtract, groups, firsts))))
+    asked = pa.ListArray.from_arrays(rows.starts, rows.words).take(np.argsort(order))
+    return Rows(asked.flatten().to_numpy(), asked.offsets.to_numpy().astype(int), rows.spellings)
+
+
+def _joined(pieces: Sequence[tuple[np.ndarray, np.ndarray, pa.Array]]) -> Rows:
     words, lengths, spellings = zip(*pieces, strict=True)
     firsts = accumulate(map(len, spellings), initial=0)
     return Rows(
         np.concatenate([each + first for each, first in zip(words, firsts, strict=False)]),
         np.append(0, np.cumsum(np.concatenate(lengths))),
         pa.concat_arrays(spellings),
-    ).merged()
+    )
 
 
 def _taken(tokens: Tokens, posts: np.ndarray) -> tuple[np.ndarray, np.ndarray, pa.Array]:

@@ -23,6 +23,8 @@ from themeatlas.workspace.views import View
 
 _LASTING_CHOICES = "view", "measure", "lab"
 """Choices whose names end so mean the same in every fit."""
+_PLACED = "spot", "place", "period"
+"""Those whose names start so hold numbers that each fit gives anew."""
 
 
 class Desk:
@@ -40,7 +42,8 @@ class Desk:
         self.settings, self.filter, self.scoped = Settings(), Filter(), False
         self.hotspot_test = HOTSPOT_TESTS[0]
         self.keeper: Keeper | None = None
-        self.corpus: Corpus | None = None
+        self._first: Corpus | None = None
+        """The corpus of the project's files, without the posts that have arrived since."""
         self.choices: dict[str, Any] = {}
         """What the pages have picked within this fit, such as a topic or a period."""
         self.studies: dict[str, Job] = {}
@@ -49,6 +52,8 @@ class Desk:
         self.link = ""
         self.job = Job(lambda progress: None)
         self._shown: Shown | None = None
+        self.updating = False
+        """Whether the job only takes in new posts, which nobody is waiting for."""
         self._answered = False
         """Whether the latest job has got as far as showing topics."""
         self._lock = threading.RLock()
@@ -60,6 +65,10 @@ class Desk:
     @property
     def atlas(self) -> Atlas | None:
         return shown.atlas if (shown := self._shown) else None
+
+    @property
+    def corpus(self) -> Corpus | None:
+        return shown.atlas.corpus if (shown := self._shown) else self._first
 
     @property
     def edits(self) -> list[Edit]:
@@ -194,6 +203,18 @@ class Desk:
         with self._lock:
             self._begin(Setup(Source(launch.SAMPLE)), None)
 
+    @property
+    def behind(self) -> bool:
+        """Whether there are later posts or topics than those on show."""
+        keeper, shown = self.keeper, self._shown
+        return bool(keeper and shown and not keeper.deleted and shown.is_behind(keeper))
+
+    def keep_up(self) -> None:
+        """Take in the posts that have arrived, unless the user is waiting for other work."""
+        with self._lock:
+            if (self._answered or self.updating) and not self.job.running and self.behind:
+                self.start(updating=True)
+
     def update_link(self) -> str:
         """The link to what is wanted now; "" until there is a project."""
         with self._lock:
@@ -223,10 +244,10 @@ class Desk:
             self.studies[name].cancel()
         self.studies[name] = Job(work, inputs)
 
-    def start(self) -> None:
+    def start(self, updating: bool = False) -> None:
         with self._lock:
             self.job.cancel()
-            setup, self._answered = self._setup(), False
+            setup, self._answered, self.updating = self._setup(), False, updating
             self.job = Job(lambda progress: self._work(setup, progress))
 
     @property
@@ -246,7 +267,7 @@ class Desk:
     ) -> None:
         """The last results go at once, so that none is mistaken for new."""
         self._want(setup)
-        self.keeper, self.corpus, self._shown = keeper, None, None
+        self.keeper, self._first, self._shown = keeper, None, None
         self._leave_fit()
         self.choices |= choices or {}
         self.start()
@@ -275,7 +296,7 @@ class Desk:
                 yield
 
         with handing_over("Starting", 0):
-            keeper, corpus, last = self.keeper, self.corpus, self._shown
+            keeper, corpus, last, quietly = self.keeper, self._first, self._shown, self.updating
         if not keeper or not corpus:
             progress("Reading the file", 0)
             keeper, setup = Keeper.resuming(setup, keeper)
@@ -283,15 +304,19 @@ class Desk:
                 self._want(setup)
                 self.keeper = keeper
         loaded = 0.0
-        if not corpus or not keeper.still_holds(corpus):
+        if not corpus or not corpus.is_cached:
             corpus = open_corpus(keeper.reading(), part(progress, 0, loaded := 0.3))
             with handing_over("Reading the file", loaded):
-                self.corpus = corpus
+                self._first = corpus
         shown = with_topics(keeper, corpus, setup, last, part(progress, loaded, 0.7))
+        if quietly:  # or the cards would change places twice
+            shown = with_evidence(shown, part(progress, 0.7, 0.75))
         with handing_over("Counting the posts", 0.75):
             keeper.keep_fit(setup, shown.fit, shown.names)
-            if last and last.fit is not shown.fit:
+            if last and not shown.continues(last):
                 self._leave_fit()
+            elif last and last.fit.settled is not shown.fit.settled:
+                self.choices = {k: v for k, v in self.choices.items() if not k.startswith(_PLACED)}
             elif last and last.setup.filter != setup.filter:
                 self.choices.pop("spot", None)  # it may lie outside the new filter
             self._shown, self._answered = shown, True

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from themeatlas.base.errors import EXPECTED
 from themeatlas.workspace import launch, projects, views
 from themeatlas.workspace.desk import Desk
+from themeatlas.workspace.following import stop_following
 from themeatlas.workspace.jobs import wait_for_cancelled
 
 MAX_DESKS = 32
@@ -40,6 +41,7 @@ def delete_project(project: str) -> None:
         ]
     for desk in inside:
         desk.cancel_all()
+    stop_following(project)
     wait_for_cancelled()  # those of desks that have since moved on, too
     try:
         projects.delete(project)

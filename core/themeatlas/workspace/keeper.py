@@ -77,15 +77,13 @@ class Keeper:
         return copies.relocated(source, gone) if gone else source
 
     def reading(self) -> Source:
-        """All the project's posts. Its copies are read if it has them, as originals may change."""
-        source = self.source or self.files.source
-        return replace(source, more=(*source.more, *projects.batches(self.project)))
+        """The project's files. Its copies are read if it has them, as originals may change."""
+        return self.source or self.files.source
 
-    def still_holds(self, corpus: Corpus) -> bool:
-        """False once posts have been appended, or the cache has let these go."""
-        added = corpus.source.more[len(self.files.source.more) :]
-        cached = all(partition.path.exists() for partition in corpus.imported.partitions)
-        return cached and added == projects.batches(self.project)
+    @property
+    def growing(self) -> bool:
+        """Whether posts have arrived since."""
+        return projects.batch_count(self.project) > 0
 
     def keep_files(self, corpus: Corpus) -> None:
         digests = [corpus.imported.digest, *self.files.digests.values()]
@@ -98,7 +96,7 @@ class Keeper:
 
     def as_first_seen(self, fit: Atlas) -> Atlas:
         """A fit with the topics that people have seen and edited, even if the code has changed."""
-        saved = self.source and projects.saved_fit(self.project, recipe(self.source, fit))
+        saved = self.source and projects.saved_fit(self.project, _recipe(self.source, fit))
         return restored(fit, saved) if saved else fit
 
     def keep_fit(self, setup: Setup, fit: Atlas, names: list[str]) -> None:
@@ -107,18 +105,19 @@ class Keeper:
         if not self.source:
             return
         with self._noting():
-            setup, posts = replace(setup, source=self.source, filter=Filter()), len(fit.corpus)
-            projects.save_fit(self.project, recipe(self.source, fit), SavedFit.of(fit))
+            setup = replace(setup, source=self.source, filter=Filter())
+            if not self.growing:  # a fit that grows is saved by its follower
+                projects.save_fit(self.project, _recipe(self.source, fit), SavedFit.of(fit))
             project = projects.get(self.project)
             if setup != self._seen or (project and project.setup == setup):
-                projects.leave_at(self.project, setup, posts, names)
+                projects.leave_at(self.project, setup, names)
             self._seen, self.saved = setup, True
 
     def drop_fit(self, fit: Atlas) -> None:
         """Let this release find its own topics for these settings."""
         if self.source:
             with self._noting():
-                projects.drop_fit(self.project, recipe(self.source, fit))
+                projects.drop_fit(self.project, _recipe(self.source, fit))
 
     def forget(self) -> None:
         """Remove what was cached after another process deleted the project."""
@@ -132,3 +131,7 @@ class Keeper:
             self.trouble = ""
         except EXPECTED as error:
             self.trouble = explained(error)
+
+
+def _recipe(source: Source, fit: Atlas) -> str:
+    return recipe(source, fit.asked, len(fit.corpus))

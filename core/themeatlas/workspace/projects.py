@@ -2,21 +2,28 @@
 
 import json
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from io import BytesIO
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import xxhash
 
 from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.plain import from_json, to_json
 from themeatlas.base.source import Source
+from themeatlas.ingest.arrivals import FILE_NAME
 from themeatlas.pipeline.resuming import SavedFit
 from themeatlas.workspace import copies, store
 from themeatlas.workspace.copies import Files
 from themeatlas.workspace.setups import Setup
+from themeatlas.workspace.store import Records
 
 MAX_NAME = 80
 SHORT_ID = 8
@@ -87,7 +94,7 @@ def records(source: Source, kind: str) -> dict[str, Any]:
     return store.records(Files.of(source).identity, kind)
 
 
-def keep(project: str, name: str, files: Files, posts: int) -> Source:
+def keep(project: str, name: str, files: Files, posts: int, records: Records = ()) -> Source:
     """Make sure that the project exists and holds these files. Gives the source on its copies."""
     with copies.writing(project):
         cache.pin(project, files.digests.values())
@@ -95,28 +102,40 @@ def keep(project: str, name: str, files: Files, posts: int) -> Source:
         source = copies.relocated(files.source, kept)
         with store.opened() as opened:
             add(opened, project, name, posts, Setup(source).spelled())
+            store.add_records(opened, project, records)
     return source
 
 
-def append(project: str, batch: Path, positions: Mapping[str, Any]) -> None:
-    """Add a file of later posts, and how far each of their feeds has been read: both or neither.
-
-    The `positions` come back as records of that kind. The same bytes are never added twice.
-    """
+def append(project: str, batch: pa.Table, records: Records = ()) -> None:
+    """Add later posts, and `records` of how far their feed has been read: both or neither."""
+    pq.write_table(batch, content := BytesIO())
+    digest = xxhash.xxh3_128_hexdigest(content.getbuffer())
     with copies.writing(project):
         if not get(project):
             raise AtlasError(DELETED)
-        cache.pin(project, [digest := cache.file_digest(batch)])
-        file = copies.inside(copies.copy(project, batch, digest))
-        with store.changing(project) as opened:
-            opened.execute("INSERT OR IGNORE INTO batches VALUES (?, ?)", (project, file))
-            store.add_records(opened, project, (("positions", *at) for at in positions.items()))
+        file = copies.folder(project) / digest / FILE_NAME
+        if not file.exists():
+            copies.put(project, digest, FILE_NAME, BytesIO(content.getvalue()))
+        with store.opened() as opened:
+            listed = opened.execute(
+                "INSERT OR IGNORE INTO batches VALUES (?, ?)", (project, copies.inside(file))
+            )
+            opened.execute(
+                "UPDATE projects SET posts = posts + ?, saved = ? WHERE id = ?",
+                (len(batch) * listed.rowcount, time.time(), project),
+            )
+            store.add_records(opened, project, records)
 
 
 def batches(project: str) -> tuple[Path, ...]:
     """The files that have been appended, in order."""
     found = store.rows("SELECT file FROM batches WHERE project = ? ORDER BY rowid", project)
-    return tuple(copies.folder(project) / file for (file,) in found)
+    folder = copies.folder(project)
+    return tuple(folder / file for (file,) in found)
+
+
+def batch_count(project: str) -> int:
+    return store.rows("SELECT count(*) FROM batches WHERE project = ?", project)[0][0]
 
 
 def add(
@@ -142,10 +161,10 @@ def save_fit(project: str, recipe: str, fit: SavedFit) -> None:
         raise AtlasError(DELETED)
 
 
-def leave_at(project: str, setup: Setup, posts: int, names: list[str]) -> None:
+def leave_at(project: str, setup: Setup, names: list[str]) -> None:
     """Open the project on this setup from now on."""
-    statement = "UPDATE projects SET setup = ?, posts = ?, topics = ?, saved = ? WHERE id = ?"
-    store.rows(statement, to_json(setup.spelled()), posts, to_json(names), time.time(), project)
+    statement = "UPDATE projects SET setup = ?, topics = ?, saved = ? WHERE id = ?"
+    store.rows(statement, to_json(setup.spelled()), to_json(names), time.time(), project)
 
 
 def drop_fit(project: str, recipe: str) -> None:

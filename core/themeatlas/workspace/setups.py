@@ -8,7 +8,6 @@ from themeatlas.base.errors import choose
 from themeatlas.base.plain import from_plain, to_json
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
 from themeatlas.base.source import Source
-from themeatlas.pipeline.atlas import Atlas
 from themeatlas.workspace import copies
 
 
@@ -33,10 +32,10 @@ class Setup:
         return json.loads(to_json(asdict(self) | {"source": source}))
 
 
-def recipe(source: Source, fit: Atlas) -> str:
+def recipe(source: Source, settings: Settings, posts: int) -> str:
     """Names a fit. Defaults are left out, so that a release with more settings agrees."""
     return to_json(
-        [len(fit.corpus), copies.moved(_chosen(source), copies.inside), _chosen(fit.asked)]
+        [posts, copies.moved(_chosen(source), copies.inside), _chosen(settings)]
     )
 
 

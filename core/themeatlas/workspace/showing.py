@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from themeatlas.base.executor import together
 from themeatlas.base.progress import Progress
+from themeatlas.base.settings import HOTSPOT_TESTS
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.edits import Edit, edited
@@ -12,6 +15,7 @@ from themeatlas.pipeline.resuming import with_cached_evidence, with_shared_evide
 from themeatlas.pipeline.selection import areas
 from themeatlas.pipeline.testing import tested
 from themeatlas.workspace import store
+from themeatlas.workspace.following import Follower
 from themeatlas.workspace.keeper import Keeper
 from themeatlas.workspace.setups import Setup
 
@@ -27,16 +31,33 @@ class Shown:
     unmatched: list[Edit]
     names: list[str]
     """Of the topics after the edits, whatever the filter."""
+    follower: Follower | None = None
+    """What keeps the fit up with the posts that arrive, if any have."""
 
     def is_current(self, keeper: Keeper) -> bool:
-        return self.edits == store.edits(keeper.project) and keeper.still_holds(self.fit.corpus)
+        """False once someone has edited the topics, or the cache has let the posts go."""
+        cached = self.fit.corpus.is_cached and self.fit.settled.corpus.is_cached
+        return cached and self.edits == store.edits(keeper.project)
+
+    def is_behind(self, keeper: Keeper) -> bool:
+        """Whether posts have arrived since, or been fitted again."""
+        return not self.follower.is_latest(self.fit) if self.follower else keeper.growing
+
+    def continues(self, last: "Shown") -> bool:
+        """Whether its topics have the same ids as the `last`."""
+        return self.fit.asked == last.fit.asked if self.follower else self.fit is last.fit
 
 
 def with_topics(
     keeper: Keeper, corpus: Corpus, setup: Setup, last: Shown | None, progress: Progress
 ) -> Shown:
-    """Whatever still holds of the `last` is used again."""
-    if last and last.fit.corpus is corpus and last.fit.asked == setup.settings:
+    """`corpus` is that of the project's files. Whatever still holds of the `last` is used again."""
+    follower = None
+    if keeper.growing:
+        keeper.keep_files(corpus)
+        follower = Follower.of(keeper.project, corpus, keeper.reading(), setup.settings)
+        fit = follower.latest(progress).fit
+    elif last and last.fit.corpus is corpus and last.fit.asked == setup.settings:
         fit = last.fit
         keeper.keep_files(corpus)
     else:
@@ -49,14 +70,20 @@ def with_topics(
     edits = store.edits(keeper.project)
     whole, unmatched = edited(fit, edits)
     atlas = whole.filtered(setup.filter)
-    if last and last.fit is fit and last.setup == setup:
+    if setup.test != HOTSPOT_TESTS[0]:  # a follower's fit comes with the usual test
+        atlas = replace(atlas, topics=tuple(topic.untested() for topic in atlas.topics))
+    same = last and last.fit.settled is fit.settled and last.setup == setup
+    if last and same and np.array_equal(last.fit.periods.edges[:1], fit.periods.edges[:1]):
         atlas = with_shared_evidence(atlas, last.atlas)
     atlas.prepare()
-    areas(corpus)
-    return Shown(setup, fit, atlas, edits, unmatched, [topic.label for topic in whole.notable])
+    areas(fit.settled.corpus)
+    names = [topic.label for topic in whole.notable]
+    return Shown(setup, fit, atlas, edits, unmatched, names, follower)
 
 
 def with_evidence(shown: Shown, progress: Progress) -> Shown:
     atlas, test = shown.atlas, shown.setup.test
+    if all(topic.kind for topic in atlas.topics if topic.posts):
+        return shown
     found = with_cached_evidence(atlas, test, lambda: tested(atlas, test, progress))
     return replace(shown, atlas=found)

@@ -11,6 +11,9 @@ from themeatlas.base.errors import AtlasError
 from themeatlas.base.plain import from_json, to_json
 from themeatlas.pipeline.edits import Edit
 
+Records = Iterable[tuple[str, str, Any]]
+"""Each is a kind, a key and a JSON value. None removes what the key held."""
+
 _MIGRATIONS = [
     "CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     "CREATE TABLE edits (id INTEGER PRIMARY KEY, file TEXT NOT NULL, edit TEXT NOT NULL)",
@@ -59,7 +62,7 @@ def remember(name: str, value: Any) -> None:
 
 
 def revision(project: str) -> int:
-    """A number that rises with each edit, record, batch and renaming."""
+    """A number that rises with each edit, record and renaming."""
     return sum(number for (number,) in rows("SELECT revision FROM projects WHERE id = ?", project))
 
 
@@ -118,10 +121,14 @@ def record(project: str, kind: str, key: str, value: Any) -> None:
         add_records(store, project, [(kind, key, value)])
 
 
-def add_records(
-    store: sqlite3.Connection, project: str, records: Iterable[tuple[str, str, Any]]
-) -> None:
-    """Each is a kind, a key and a JSON value. None removes what the key held."""
+def note(project: str, records: Records) -> None:
+    """Keep records, all or none, that are not worth redrawing everyone's page for."""
+    with opened() as store:
+        if store.execute("SELECT 1 FROM projects WHERE id = ?", (project,)).fetchone():
+            add_records(store, project, records)
+
+
+def add_records(store: sqlite3.Connection, project: str, records: Records) -> None:
     for kind, key, value in records:
         at = project, kind, key
         if value is None:

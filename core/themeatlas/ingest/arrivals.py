@@ -1,0 +1,124 @@
+"""Posts that arrive after a project's files: how they are stored, and how they join the rest.
+
+A batch is an ordinary Parquet file whose columns are named after their roles.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from themeatlas.base import cache
+from themeatlas.base.partitions import NO_TIME, OWN, Partition, write_partition
+from themeatlas.base.source import Source
+from themeatlas.ingest.chunks import distinct, with_columns
+from themeatlas.ingest.importer import Imported
+from themeatlas.ingest.readers import explained
+
+FILE_NAME = "arrivals.parquet"
+_PARSED = ("time", "lat", "lon")
+_NAMED = ("text", "author", "place", "story")
+_PARTITION_POSTS = 200_000
+_TIME = pa.timestamp("s", "UTC")
+
+
+def as_batch(posts: pa.Table, roles: Mapping[str, str]) -> pa.Table:
+    """From the columns of a partition, and what its file called each role."""
+    time = pc.if_else(pc.equal(posts["time"], NO_TIME), None, posts["time"]).cast(_TIME)
+    point = {axis: pc.if_else(pc.is_nan(posts[axis]), None, posts[axis]) for axis in _PARSED[1:]}
+    named = {role: OWN + roles[role] for role in _NAMED if role in roles}
+    others = [name for name in posts.column_names if name not in {*_PARSED, *named.values()}]
+    free = distinct([*_PARSED, *_NAMED, *(name.removeprefix(OWN) for name in others)])
+    named |= zip(free[len(_PARSED + _NAMED) :], others, strict=True)
+    return pa.table({"time": time} | point | {new: posts[old] for new, old in named.items()})
+
+
+def reading_batch(path: Path, like: Source) -> Source:
+    """The source on which a project starts that has no file but its first batch."""
+    batch = pq.read_table(path)
+    held = {name for name in batch.column_names if batch[name].null_count < len(batch)}
+    roles: dict[str, Any] = {role: role * (role in held) for role in _PARSED + _NAMED}
+    return replace(like, path=path, more=(), sheet=None, title=None, **roles)
+
+
+def with_batches(first: Imported, batches: Sequence[Path]) -> Imported:
+    """The posts of some files, and then those of each batch. Earlier posts keep their ids."""
+    family, size = passing_family(first), sum(part.size for part in first.partitions)
+    names = _names(first, batches)
+    partitions = list(first.partitions)
+    for group in _grouped(batches):
+        key = cache.digest(family, names, [cache.file_digest(batch) for batch in group])
+        folder = cache.entry("arrived", key, partial(_write, group, names))
+        posts = sum(_shape(batch)[0] for batch in group)
+        partitions.append(Partition(folder / FILE_NAME, key, size, posts))
+        size += posts
+    filled = {name for batch in batches for name in _shape(batch)[1]}
+    roles = {role: names.get(role, role) for role in _PARSED + _NAMED if role in filled}
+    return replace(
+        first,
+        digest=cache.digest(family, [part.digest for part in partitions]),
+        partitions=tuple(partitions),
+        columns=tuple(dict.fromkeys([*first.columns, *names.values()])),
+        roles=roles | first.roles,
+        zoned=first.zoned + size - sum(part.size for part in first.partitions),
+    )
+
+
+def passing_family(first: Imported) -> str:
+    """The digest that heads all results which later batches make stale."""
+    return first.digest[::-1]
+
+
+def _names(first: Imported, batches: Sequence[Path]) -> dict[str, str]:
+    """What the corpus calls each column of the batches."""
+    held = dict.fromkeys(name for batch in batches for name in _shape(batch)[1])
+    taken = {first.roles[role]: role for role in _NAMED if role in first.roles}
+    return {
+        name: first.roles[name]
+        if name in _NAMED and name in first.roles
+        else f"{name} (live)"
+        if name in taken or (name in _NAMED and name in first.columns)
+        else name
+        for name in held
+        if name not in _PARSED
+    }
+
+
+def _grouped(batches: Sequence[Path]) -> list[Sequence[Path]]:
+    """Runs of batches that each make one partition, merged like the digits of a binary counter.
+
+    So there are few partitions, and each post is rewritten only a few times.
+    """
+    runs: list[tuple[int, int]] = []
+    for at, batch in enumerate(batches):
+        start, posts = at, _shape(batch)[0]
+        while runs and runs[-1][1] <= 2 * posts and runs[-1][1] + posts <= _PARTITION_POSTS:
+            start, posts = runs[-1][0], runs.pop()[1] + posts
+        runs.append((start, posts))
+    starts = [start for start, _ in runs]
+    return [batches[a:b] for a, b in zip(starts, [*starts[1:], len(batches)], strict=True)]
+
+
+@lru_cache(maxsize=2**17)
+def _shape(batch: Path) -> tuple[int, tuple[str, ...]]:
+    """Its number of posts, and the columns that are not wholly null."""
+    with explained():
+        table = pq.read_table(batch, use_threads=False)
+    return len(table), tuple(n for n in table.column_names if table[n].null_count < len(table))
+
+
+def _write(group: Sequence[Path], names: dict[str, str], folder: Path) -> None:
+    def posts(path: Path) -> pa.Table:
+        batch = pq.read_table(path, use_threads=False)
+        parsed = {"time": batch["time"].cast(_TIME).cast(pa.int64()).fill_null(NO_TIME)}
+        parsed |= {axis: batch[axis].cast("float32").fill_null(float("nan")) for axis in _PARSED[1:]}
+        own = with_columns(batch, names)
+        return pa.table(parsed | {OWN + new: own[old] for old, new in names.items()})
+
+    with explained():
+        write_partition(pa.concat_tables(map(posts, group)), folder / FILE_NAME)

@@ -1,0 +1,70 @@
+"""A corpus takes in the batches of posts that have arrived since its files were read."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from time import time as now
+
+import numpy as np
+import pyarrow as pa
+
+from themeatlas.base import cache
+from themeatlas.base.partitions import NO_TIME, Partition
+from themeatlas.base.progress import silent
+from themeatlas.geo.extent import is_stray
+from themeatlas.ingest.arrivals import with_batches
+from themeatlas.ingest.importer import Imported
+from themeatlas.pipeline.corpus import Corpus, Marks
+from themeatlas.pipeline.locating import locate, locating_key
+from themeatlas.pipeline.locations import COARSE_KM, How, Locations
+
+_DAY = 86_400
+_EARLIEST = 5 * 365 * _DAY
+"""How long before the files' first post a later batch's time is still believed."""
+
+
+def grown(first: Corpus, batches: Sequence[Path]) -> Corpus:
+    """`first` is the corpus of the files alone. Only new batches are parsed and located."""
+    if not batches:
+        return first
+    imported = with_batches(first.imported, batches)
+    later = imported.partitions[len(first.imported.partitions) :]
+    times, found = zip(*(_marked(first, imported, part) for part in later), strict=True)
+    locations, time = _joined([first.locations, *found]), np.concatenate(times)
+    earliest = first.span[0].timestamp() - _EARLIEST if len(first.span) else NO_TIME
+    dated = (time > max(earliest, NO_TIME)) & (time < now() + _DAY)
+    located = np.isfinite(locations.lat) & (locations.km <= COARSE_KM)
+    located[located] = ~is_stray(locations.lat[located], locations.lon[located])
+    marks = Marks(
+        np.append(first.marks.time, time),
+        locations.lat,
+        locations.lon,
+        np.append(first.marks.dated, dated),
+        located,
+    )
+    digest = locating_key(imported, first.source)
+    return replace(first, imported=imported, marks=marks, locations=locations, digest=digest)
+
+
+def _marked(first: Corpus, imported: Imported, part: Partition) -> tuple[np.ndarray, Locations]:
+    """A few posts cannot show how best to locate them, so they go the way of the first."""
+    how, source = first.locations.counts() if first.locations.approximate else {}, first.source
+    if source.locate == "auto":
+        unlocated = first.extent is None and "place" not in first.roles
+        way = "text" if How.TEXT in how or unlocated else "place" if How.PLACE in how else "auto"
+        source = replace(source, locate=way if first.locations.real else "auto")
+    key = cache.digest(part.digest, sorted(imported.roles.items()))
+    alone = replace(imported, digest=key, partitions=(replace(part, first=0),))
+    time, lat, lon = (column.to_numpy() for column in part.read("time", "lat", "lon").columns)
+    return time, locate(alone, source, lat, lon, silent)
+
+
+def _joined(parts: Sequence[Locations]) -> Locations:
+    def whole(name: str) -> np.ndarray:
+        return np.concatenate([getattr(part, name) for part in parts])
+
+    found = replace(Locations.given(whole("lat"), whole("lon")), real=parts[0].real)
+    if not any(part.approximate for part in parts):
+        return found
+    names = [part.name if part.approximate else pa.repeat("", len(part.lat)) for part in parts]
+    return replace(found, how=whole("how"), km=whole("km"), name=pa.concat_arrays(names))

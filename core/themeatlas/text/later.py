@@ -1,0 +1,36 @@
+"""Posts that come after the vocabulary was chosen."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from themeatlas.text.matrix import PostWords
+from themeatlas.text.sample import Rows
+from themeatlas.text.spelling import unstretch
+
+
+def in_vocabulary(
+    rows: Rows, vocabulary: pa.Array, stems: Callable[[pa.Array], pa.Array] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of the posts' words, and where each post's start. Other words are left out."""
+    rows = rows.merged()
+    known = np.arange(len(vocabulary) + len(rows.spellings)) < len(vocabulary)
+    words = unstretch(pa.concat_arrays([vocabulary, rows.spellings]), known)[len(vocabulary) :]
+    numbers = pc.index_in(words, vocabulary)
+    if stems:
+        numbers = numbers.fill_null(pc.index_in(stems(words), stems(vocabulary)))
+    used = numbers.fill_null(-1).to_numpy()[rows.words]
+    return used[used >= 0], np.append(0, np.cumsum(used >= 0))[rows.starts]
+
+
+def with_rows(text: PostWords, at: np.ndarray, words: np.ndarray, starts: np.ndarray) -> PostWords:
+    """More posts, each put before the row `at`, which never falls. Words keep their usual rates."""
+    lengths = np.diff(starts)
+    return replace(
+        text,
+        words=np.insert(text.words, np.repeat(text.starts[at], lengths), words),
+        starts=np.append(0, np.cumsum(np.insert(np.diff(text.starts), at, lengths))),
+    )
