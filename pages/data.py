@@ -1,13 +1,12 @@
 """Did my file load right?"""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 from zoneinfo import available_timezones
 
 import streamlit as st
 
-from pages.ui import language, locating, projects, state
+from pages.ui import language, locating, projects, reporting, state
 from themeatlas.base.source import DATE_ORDERS, Source
 from themeatlas.figures import tables
 from themeatlas.ingest.preview import preview
@@ -86,14 +85,12 @@ if corpus := desk.corpus:
                     "Swap latitude and longitude", on_click=reread, kwargs=swapped, type="primary"
                 )
             if tables.left_out(corpus):
-                st.download_button(
+                reporting.table_download(
                     "Download the rows left out",
-                    partial(tables.left_out_csv, corpus),
-                    "rows-left-out.csv",
-                    "text/csv",
-                    help=f"Each with its row number and the reason. At most {MAX_REJECTS:,}.",
-                    on_click="ignore",
-                    icon=":material/download:",
+                    "rows-left-out",
+                    tables.left_out_rows,
+                    help=f"Each with its row number and the reason. At most {MAX_REJECTS:,}. "
+                    "Include every detail to get their cells too.",
                 )
             if desk.atlas:
                 st.page_link(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.ui import projects, state
+from pages.ui import projects, reporting, state
 from pages.ui.filters import filter_menu
 from themeatlas.base.errors import EXPECTED, explained
 from themeatlas.figures import phrases
@@ -41,6 +41,7 @@ def status() -> None:
         projects.badge(desk)
         if desk.corpus:
             filter_menu(desk, desk.corpus)
+        reporting.menu(desk)
         state.control(
             st.toggle,
             "Street map",

@@ -6,7 +6,7 @@ import io
 import pandas as pd
 import pytest
 
-from themeatlas.figures.tables import csv_bytes
+from themeatlas.figures.sheets import csv_bytes
 
 
 def rows_of(content):

@@ -14,6 +14,8 @@ from hypothesis import strategies as st
 import themeatlas
 from themeatlas import AtlasError, Filter
 from themeatlas.figures import matches, printouts
+from themeatlas.figures.privacy import Privacy
+from themeatlas.figures.sheets import csv_bytes
 from themeatlas.pipeline.edits import Edit, edited
 from themeatlas.pipeline.query import Query
 from themeatlas.pipeline.search import AS_POSTED, Index, search
@@ -173,7 +175,9 @@ def test_tf_idf_lowers_the_words_that_every_post_has(atlas):
 
 
 def test_a_download_keeps_the_files_columns_and_runs_no_formula(atlas):
-    table = pd.read_csv(io.BytesIO(matches.download(search(atlas, "cafe"), "latest")))
+    privacy = Privacy(atlas.corpus, frozenset({"columns"}))
+    found = matches.download(search(atlas, "cafe"), "latest", privacy)
+    table = pd.read_csv(io.BytesIO(csv_bytes(found)))
     assert table[["text", "topic (file)"]].to_numpy().tolist() == [["'=SUM(1) café", "theirs"]]
 
 

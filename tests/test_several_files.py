@@ -11,7 +11,9 @@ from builders import csv_of, problems, seconds, texts
 
 import themeatlas
 from themeatlas import AtlasError
-from themeatlas.figures.tables import left_out_csv
+from themeatlas.figures.privacy import Privacy, included
+from themeatlas.figures.sheets import csv_bytes
+from themeatlas.figures.tables import left_out_rows
 
 LONG = "570306133677760513"
 
@@ -95,7 +97,8 @@ def test_a_file_without_posts_is_noted_and_a_broken_one_is_named(folder):
 
 def test_rows_left_out_can_be_downloaded_with_their_reasons(folder):
     corpus = folder("Storm,\nuser,text\nann,wet\n=bo,\ncy,wet, cold\n", "user,text\nann,wet\n")
-    rows = pd.read_csv(io.BytesIO(left_out_csv(corpus)), keep_default_na=False)
+    content = csv_bytes(left_out_rows(Privacy(corpus, included("all"))))
+    rows = pd.read_csv(io.BytesIO(content), keep_default_na=False)
     assert len(rows) == corpus.report.rows - corpus.report.posts
     assert rows[["File", "Row", "user", "As written"]].values.tolist() == [
         ["a.csv", 1, "", "Storm"],

@@ -43,6 +43,7 @@ __all__ = [
     "space_time_scan",
     "subtopics",
     "urgent_reports",
+    "write_report",
 ]
 
 
@@ -101,3 +102,26 @@ def claims(
     how = Windowing(**windowing)
     corpus = posts if isinstance(posts, Corpus) else load(posts, progress=progress)
     return find_claims(corpus, how, keywords, scope, cues, progress)
+
+
+def write_report(
+    posts: Atlas | str | PathLike[str],
+    path: str | PathLike[str],
+    *,
+    what: str | None = None,
+    numbers: Sequence[int] = (),
+    notes: str | None = None,
+    include: str | Sequence[str] = (),
+    progress: Progress = silent,
+) -> None:
+    """Write a situation report or an export, as the suffix of `path` says.
+
+    An atlas is reported as it stands; a file, with its project if it has one. `what` chooses the
+    table, shapes or figure, and `numbers` a figure's topics or claims, counted from one. Personal
+    details are left out unless you `include` "accounts", "points", "contacts" or "columns".
+    """
+    from themeatlas.report import opening
+    from themeatlas.workspace.setups import Setup
+
+    given = posts if isinstance(posts, Atlas) else Setup(Source(Path(posts)))
+    opening.write_from(given, None, Path(path), what, numbers, notes, include, progress)

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from themeatlas.base.errors import EXPECTED, choose, explained
+from themeatlas.base.errors import EXPECTED, AtlasError, choose, explained
 from themeatlas.base.progress import Progress
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
 from themeatlas.base.windowing import Windowing
@@ -95,6 +95,46 @@ def rumors(
     found = find_claims(corpus, how, scope.keywords, replace(scope, keywords=()), None, progress)
     _remark([*printouts.problems(corpus), *found.notes])
     _print(claim_printouts.as_json(found) if as_json else claim_printouts.as_text(found))
+
+
+@app.command()
+@taking(settings=fitting, scope=narrowing, read=reading)
+def report(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help=".html, .xlsx, .csv, .geojson, .png or .svg.")
+    ] = Path("report.html"),
+    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...")] = None,
+    project: Annotated[str | None, typer.Option(help="A saved project, in place of files.")] = None,
+    what: Annotated[
+        str | None, typer.Option(help="Which table, shapes or figure, such as urgent, cells, map.")
+    ] = None,
+    number: Annotated[
+        list[int] | None, typer.Option(help="A topic or claim for the figure, counted from 1.")
+    ] = None,
+    notes: Annotated[str | None, typer.Option(help="Handover notes.")] = None,
+    include: Annotated[
+        list[str] | None, typer.Option(help="accounts, points, contacts, columns or all.")
+    ] = None,
+    refit: Annotated[
+        bool, typer.Option("--refit", help="Find the topics in the filtered posts alone.")
+    ] = False,
+    hotspot_test: Annotated[str, typer.Option(help="voices, or paper.")] = "voices",
+    *,
+    settings: Settings,
+    scope: Filter,
+    read: Reading,
+) -> None:
+    """Write a situation report, or export a table, shapes or a figure."""
+    from themeatlas.report import opening
+    from themeatlas.workspace.setups import Setup
+
+    if bool(files) == bool(project):
+        raise AtlasError("Name either the files to report on, or a --project.")
+    if refit:
+        settings, scope = replace(settings, scope=scope), Filter()
+    setup = Setup(read(files or [launch.SAMPLE]), settings, scope, hotspot_test)
+    options = what, number or (), notes, include or ()
+    _remark(opening.write_from(setup, project, output, *options, _to_stderr()))
 
 
 def main() -> None:

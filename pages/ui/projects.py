@@ -109,6 +109,7 @@ def _export(project: Project) -> None:
 
     with st.popover("Export", key=f"export-{project.id}"):
         say("One file with every post, and the settings, topics, edits and notes.")
+        say("Nothing in it is masked: it holds account names and exact points.", "strong")
         if archives.data_bytes(project) > MAX_DOWNLOAD_BYTES:
             say("This project is too large for the browser. In a terminal, run:")
             st.code(f"themeatlas projects export {project.id[: projects.SHORT_ID]}", None)

@@ -1,11 +1,12 @@
 """The search: its words and facets, and its matches as posts or as authors."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from pages.ui import background, show, state
+from pages.ui import background, reporting, show, state
 from themeatlas.figures import cards, matches, phrases
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.query import Query
@@ -75,16 +76,9 @@ def posts(found: Matches) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             orders = _ORDERS if found.strength is None else {"best": "Best match"} | _ORDERS
             order = state.switch("Order", "search_order", orders, size="small")
-            st.download_button(
-                f"Download the first {matches.MAX_DOWNLOAD:,}"
-                if len(found) > matches.MAX_DOWNLOAD
-                else "Download",
-                lambda: matches.download(found, order),
-                "posts.csv",
-                "text/csv",
-                icon=":material/download:",
-                type="tertiary",
-            )
+            cut = f" the first {matches.MAX_DOWNLOAD:,}" * (len(found) > matches.MAX_DOWNLOAD)
+            table = partial(matches.download, found, order)
+            reporting.table_download(f"Download{cut}", "posts", table, type="tertiary")
         box = st.container(height=330, border=False)
         page = show.page_of(min(len(found), _LISTED), _PAGE, f"posts-{len(found)}-{order}")
         box.html(cards.posts(matches.about(found, found.first(page.stop, order)[page])))

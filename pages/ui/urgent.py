@@ -1,9 +1,11 @@
 """Urgent reports: the first few on the Overview, and all of them on the Posts page."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
-from pages.ui import background, show, state
+from pages.ui import background, reporting, show, state
 from themeatlas.base.progress import Progress
 from themeatlas.figures import phrases, urgent
 from themeatlas.pipeline.urgent import in_atlas, urgent_reports
@@ -50,9 +52,8 @@ def page(desk: Desk) -> None:
             orders = {"score": "Most urgent"} | ({"time": "Latest"} if "time" in shown else {})
             order = state.switch("Order", "urgent_order", orders)
             shown = shown.sort_values(order, ascending=False, kind="stable")
-            st.download_button(
-                "Download", lambda: urgent.download(passing, handled), "urgent.csv", "text/csv"
-            )
+            table = partial(urgent.download, passing, handled, st.session_state["drawn"])
+            reporting.table_download("Download", "urgent", table)
         _outside(reports)
         if (clicked := desk.choices.get("report")) in passing.index:
             shown = passing.loc[[clicked]]
@@ -65,10 +66,7 @@ def page(desk: Desk) -> None:
             show.draw(deck, "reports", lambda row: state.choose(report=row["post"]))
             unlocated = phrases.amount(passing["lat"].isna().sum(), "reports")
             st.caption(f"Click a dot to read it. Grey is handled. Not on the map: {unlocated}.")
-        st.caption(
-            "Found by their words, and not verified. Some will be false or figures of speech, and "
-            "some real calls will be missed. Change the words under Word lists."
-        )
+        st.caption(f"{urgent.CAVEAT} Change the words under Word lists.")
 
 
 def _reports(desk: Desk, patience: float) -> pd.DataFrame | None:

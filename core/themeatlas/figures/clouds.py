@@ -18,6 +18,8 @@ from themeatlas.figures.palette import colour
 from themeatlas.pipeline.results import Topic
 
 GALLERY_SIZE = 12
+STRONG = 4
+"""How many words take the accent colour."""
 _WIDTH, _HEIGHT, _WORDS = 240, 132, 20
 
 
@@ -37,16 +39,22 @@ def cloud(topic: Topic) -> str:
 
 def word_cloud(weights: Mapping[str, float], accent: str = colour(0)) -> str:
     """HTML that scales with its container. The strongest words take the accent colour."""
-    usable = (word for word in weights if word.strip() and 0 < weights[word] < math.inf)
-    words = tuple(nlargest(_WORDS, usable, key=weights.__getitem__))
+    words = placed(weights)
     strong, spans = f";color:{escape(accent)};font-weight:700", []
-    for rank, word in enumerate(lay_out(words, tuple(weights[word] for word in words))):
+    for rank, word in enumerate(words):
         style = f"left:{word.x:.1%};top:{word.y:.1%};font-size:{100 * word.size:.1f}cqw"
-        spans.append(f'<span style="{style}{strong * (rank < 4)}">{escape(word.word)}</span>')
+        spans.append(f'<span style="{style}{strong * (rank < STRONG)}">{escape(word.word)}</span>')
     # Japanese draws some Han characters in its own way, and the browser must be told.
-    language = ' lang="ja"' * bool(re.search("[ぁ-ヺ]", "".join(words)))
+    language = ' lang="ja"' * bool(re.search("[ぁ-ヺ]", "".join(weights)))
     shape = f"aspect-ratio:{_WIDTH}/{_HEIGHT}"
     return f'<div class="cloud"{language} style="{shape}">{" ".join(spans)}</div>'
+
+
+def placed(weights: Mapping[str, float]) -> tuple[Placed, ...]:
+    """The strongest words, strongest first."""
+    usable = (word for word in weights if word.strip() and 0 < weights[word] < math.inf)
+    words = tuple(nlargest(_WORDS, usable, key=weights.__getitem__))
+    return lay_out(words, tuple(weights[word] for word in words))
 
 
 @lru_cache(maxsize=2048)
@@ -73,13 +81,13 @@ def lay_out(words: tuple[str, ...], weights: tuple[float, ...]) -> tuple[Placed,
         random_state=0,
         color_func=lambda *_, **__: "black",
     ).generate_from_frequencies(dict(zip(real, weights, strict=False)))
-    placed = []
+    found = []
     for (word, _), size, (top, left), *_ in maker.layout_:
         x0, y0, x1, _ = ImageFont.truetype(face, size).getbbox(word, anchor="lm")
         # The browser centres the whole line, where the layout knows only the ink.
         x, y = left + (x1 - x0) / 2, top - y0
-        placed.append(Placed(real[word], x / _WIDTH, y / _HEIGHT, scale * size / _WIDTH))
-    return tuple(placed)
+        found.append(Placed(real[word], x / _WIDTH, y / _HEIGHT, scale * size / _WIDTH))
+    return tuple(found)
 
 
 def _shortened(word: str) -> str:

@@ -13,7 +13,7 @@ from themeatlas.figures import cards, clouds, phrases
 from themeatlas.figures.charts import framed
 from themeatlas.figures.decks import Deck, Look, deck, layer, tip, view_of
 from themeatlas.figures.palette import GREY, colour, rgb
-from themeatlas.figures.tables import csv_bytes
+from themeatlas.figures.privacy import Privacy
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.query import Query
 from themeatlas.pipeline.search import Matches
@@ -101,15 +101,16 @@ def about(found: Matches, posts: np.ndarray) -> pd.DataFrame:
     return table
 
 
-def download(found: Matches, order: str) -> bytes:
-    """The first `MAX_DOWNLOAD` matches, with the file's own columns."""
+def download(found: Matches, order: str, privacy: Privacy) -> pd.DataFrame:
+    """The first `MAX_DOWNLOAD` matches."""
     atlas = found.atlas
-    own = [name for name in atlas.corpus.other_columns if name != atlas.corpus.roles.get("author")]
-    table = found.table(MAX_DOWNLOAD, order, own)
-    table["topic"] = table["topic"].map({topic.id: phrases.title(topic) for topic in atlas.topics})
-    table["purpose"] = table["purpose"].map(PURPOSE_NAMES)
-    table["profile"] = table["profile"].map(PROFILE_NAMES)
-    return csv_bytes(table)
+    table = privacy.posts(found.table(MAX_DOWNLOAD, order, privacy.columns()), atlas)
+    titles = {topic.id: phrases.title(topic) for topic in privacy.atlas(atlas).topics}
+    return table.assign(
+        topic=table["topic"].map(titles),
+        purpose=table["purpose"].map(PURPOSE_NAMES),
+        profile=table["profile"].map(PROFILE_NAMES),
+    )
 
 
 def author_table(found: Matches, limit: int) -> pd.DataFrame:

@@ -1,34 +1,17 @@
 """Tables and lists for pages and downloads."""
 
-import csv
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from themeatlas.figures import findings, phrases
+from themeatlas.figures.privacy import Privacy
 from themeatlas.geo.swaps import SWAPPED
 from themeatlas.ingest.rejects import rejected_rows
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.results import Topic
-
-# What a spreadsheet would run. A plain number is harmless, whatever its sign.
-_FORMULA = re.compile(r"(?![-+]?[0-9]+(?:[.,][0-9]+)?\Z)(?:[\t\r\n]|\s*[-=+@－＝＋＠])")
-
-
-def csv_bytes(frame: pd.DataFrame) -> bytes:
-    """A table as a CSV file that is safe to open in a spreadsheet. The index is left out."""
-    safe = frame.rename(columns=_inert).apply(
-        lambda cells: cells.map(_inert) if cells.dtype.kind in "OU" else cells
-    )
-    # Excel reads UTF-8 only after a byte order mark.
-    return safe.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig", "replace")
-
-
-def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def report_lines(corpus: Corpus, with_copies: bool) -> list[str]:
@@ -46,9 +29,13 @@ def left_out(corpus: Corpus) -> int:
     return corpus.report.rows - corpus.report.posts
 
 
-def left_out_csv(corpus: Corpus) -> bytes:
-    """The rows that did not become posts, each with its file, number and reason."""
-    return csv_bytes(rejected_rows(corpus.imported.partitions))
+def left_out_rows(privacy: Privacy) -> pd.DataFrame:
+    """The rows that did not become posts, each with its file, number and reason.
+
+    Their cells may lie under the wrong headings, so they come only when everything is asked for.
+    """
+    rows = rejected_rows(privacy.corpus.imported.partitions)
+    return rows if privacy.shows_all else rows.filter(["File", "Row", "Reason"])
 
 
 def looks_swapped(corpus: Corpus) -> bool:

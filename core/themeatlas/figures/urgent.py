@@ -9,7 +9,8 @@ from themeatlas.figures import cards, phrases
 from themeatlas.figures.decks import Deck, Look, deck, tip
 from themeatlas.figures.matches import markers, view_around
 from themeatlas.figures.palette import GREY, colour, rgb
-from themeatlas.figures.tables import csv_bytes
+from themeatlas.figures.privacy import Privacy
+from themeatlas.pipeline.atlas import Atlas
 
 SIGN_NAMES = {
     "grave": "Enough alone",
@@ -19,6 +20,10 @@ SIGN_NAMES = {
     "people": "Second sign: people at risk",
     "doubt": "Counts against: jokes, drills, danger past",
 }
+CAVEAT = (
+    "Found by their words, and not verified. Some will be false or figures of speech, and some "
+    "real calls will be missed."
+)
 _DRAWN = 1_000
 
 
@@ -58,10 +63,12 @@ def report_map(reports: pd.DataFrame, handled: Container[str], look: Look) -> De
     return deck([], view_around(located.head(20), look), look, above=[dots])
 
 
-def download(reports: pd.DataFrame, handled: Container[str]) -> bytes:
-    table = reports.assign(
+def download(
+    reports: pd.DataFrame, handled: Container[str], atlas: Atlas, privacy: Privacy
+) -> pd.DataFrame:
+    table = privacy.posts(reports, atlas).assign(
         score=reports["score"].round(1),
         posts=reports["posts"].map(len),
         handled=[key in handled for key in reports["key"]],
     )
-    return csv_bytes(table.drop(columns=["key", "passes"]))
+    return table.drop(columns=["key", "passes"])

@@ -1,0 +1,1 @@
+"""The situation report, and exports of tables, shapes and figures."""

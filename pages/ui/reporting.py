@@ -1,0 +1,159 @@
+"""The Report button, and the downloads on other pages. All leave out the same things."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.ui import state
+from themeatlas.base.errors import EXPECTED, explained
+from themeatlas.base.progress import Progress
+from themeatlas.figures import sheets
+from themeatlas.figures.privacy import PERSONAL, Privacy, notice
+from themeatlas.pipeline.testing import tested
+from themeatlas.report import changes, exports
+from themeatlas.report.situation import HANDOVER, MAX_NOTES, Situation
+from themeatlas.workspace.desk import Desk
+from themeatlas.workspace.jobs import Job
+
+_KINDS = {
+    ".html": "Situation report (HTML)",
+    ".xlsx": "Tables (Excel)",
+    ".csv": "A table (CSV)",
+    ".geojson": "Shapes for QGIS (GeoJSON)",
+    ".png": "A figure (PNG)",
+    ".svg": "A figure (SVG)",
+}
+_CONTENTS = {
+    "tables": "All but cells and posts",
+    "urgent": "Urgent reports",
+    "quiet": "Places gone quiet",
+    "life-cycles": "Life cycles",
+    "diversity": "Diversity of claims",
+    "cloud": "Word clouds",
+}
+
+
+@dataclass(frozen=True)
+class _Made:
+    name: str
+    content: bytes
+    summary: changes.Summary | None
+
+
+def menu(desk: Desk) -> None:
+    if not (atlas := st.session_state["drawn"]):
+        return
+    popover = st.popover("Report", icon=":material/description:", key="report", on_change="rerun")
+    if not popover.open:
+        st.session_state.pop("report-job", None)  # or an old file would be offered as the news
+        return
+    with popover, st.container(width=400, gap="xsmall"):
+        suffix = st.selectbox("Make", list(_KINDS), format_func=_KINDS.__getitem__)
+        what, notes = "report", ""
+        if suffix == ".html":
+            notes = _notes(desk)
+        else:
+            what = st.selectbox(
+                "Of",
+                exports.CONTENTS[suffix],
+                format_func=lambda name: _CONTENTS.get(name, name.capitalize()),
+            )
+        project = desk.project.id if desk.project else ""
+        situation = Situation(atlas, project, _included("report"), notes, desk.hotspot_test)
+        _making(situation, suffix, what)
+
+
+def table_download(
+    label: str, name: str, table: Callable[[Privacy], pd.DataFrame], **look: Any
+) -> None:
+    """A button that gives a page's table as CSV or Excel."""
+    corpus = state.desk().corpus
+    assert corpus
+    with (
+        st.popover(label, icon=":material/download:", key=f"download-{name}", **look),
+        st.container(width=400, gap="xsmall"),
+    ):
+        privacy = Privacy(corpus, _included(name))
+        about = [f"Times are in {corpus.zone}.", privacy.notice]
+        files = {
+            "CSV": (".csv", lambda: sheets.csv_bytes(table(privacy), privacy.notice)),
+            "Excel": (".xlsx", lambda: sheets.excel_bytes({name: table(privacy)}, about)),
+        }
+        with st.container(horizontal=True):
+            for kind, (suffix, content) in files.items():
+                key = f"download-{name}-{kind}"
+                st.download_button(kind, content, name + suffix, key=key, on_click="ignore")
+
+
+def _notes(desk: Desk) -> str:
+    kind, key = HANDOVER
+    return state.control(
+        st.text_area,
+        "Handover notes",
+        desk.records(kind).get(key, ""),
+        lambda notes: desk.record(kind, key, notes or None),
+        placeholder="What the next shift must know. Printed as you type it, with nothing masked.",
+        max_chars=MAX_NOTES,
+        height=120,
+    )
+
+
+def _included(name: str) -> frozenset[str]:
+    """Asked anew for each kind of file, and never saved or put in a link."""
+    chosen = st.multiselect(
+        "Personal details to include",
+        list(PERSONAL),
+        format_func=lambda key: PERSONAL[key][0].upper() + PERSONAL[key][1:],
+        key=f"include-{name}",
+        placeholder="None",
+    )
+    st.caption(notice(frozenset(chosen)))
+    return frozenset(chosen)
+
+
+def _making(situation: Situation, suffix: str, what: str) -> None:
+    """The file is made first and then offered, so that a failure can be put into words."""
+    inputs = suffix, what, situation.include, situation.notes, situation.wanted
+    job = st.session_state.get("report-job")
+    job = job if job and job.inputs == inputs else None
+    if job and job.running:
+        state.progress(job, job.cancel, "cancel-report")
+    elif job and (made := job.result):
+        st.download_button(
+            f"Download {made.name}",
+            made.content,
+            made.name,
+            on_click=_remember,
+            args=(situation.project, made.summary),
+            type="primary",
+            icon=":material/download:",
+        )
+    else:
+        if job and job.trouble:
+            state.say(job.trouble, "trouble")
+        if st.button("Make the report" if suffix == ".html" else "Make the file", type="primary"):
+            st.session_state["report-job"] = Job(
+                lambda progress: _make(situation, suffix, what, progress), inputs
+            )
+            st.rerun()
+
+
+def _make(situation: Situation, suffix: str, what: str, progress: Progress) -> _Made:
+    atlas = tested(situation.unmasked, situation.test, progress)
+    situation = replace(situation, unmasked=atlas, progress=progress)
+    content = exports.export(situation, suffix, what)
+    made = pd.Timestamp(situation.made).tz_convert(atlas.corpus.zone)
+    summary = changes.summarize(situation) if suffix == ".html" else None
+    return _Made(f"{what}-{made:%Y-%m-%d-%H%M}{suffix}", content, summary)
+
+
+def _remember(project: str, summary: changes.Summary | None) -> None:
+    """Only a report that someone has taken counts as the last one."""
+    if project and summary:
+        try:
+            changes.remember(project, summary)
+        except EXPECTED as error:
+            state.desk().notice = f"The report's summary was not saved. {explained(error)}"
