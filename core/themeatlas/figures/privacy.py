@@ -110,7 +110,7 @@ class Privacy:
             changed[name] = table[name].map(self.text, na_action="ignore")
         if atlas:
             names = dict(zip(atlas.places.names, self._places(atlas).names, strict=True))
-            changed["place"] = table["place"].map(names).fillna("")
+            changed["place"] = [names.get(name, "") for name in table["place"]]
         return table.assign(**changed)
 
     def atlas(self, atlas: Atlas) -> Atlas:
@@ -209,7 +209,7 @@ def _is_common_word(corpus: Corpus, name: str) -> bool:
     """Whether it is made of letters alone, and several people write it."""
     if not name.isalpha():
         return False
-    posts, _ = lexicon(corpus).find([[name]])
+    posts, _ = lexicon(corpus).find([name])
     posts = corpus.voices.original[posts[:: len(posts) // _SAMPLED_POSTS + 1]]
     return corpus.table(np.unique(posts))["author"].nunique() >= TOO_FEW
 

@@ -28,7 +28,6 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
     "legend.frameon": False,
-    "date.converter": "concise",
     "text.color": INK,
 }
 _styling = threading.Lock()
@@ -44,7 +43,7 @@ def render(draw: Callable[[Figure], object], kind: str, description: str = "") -
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         draw(figure := Figure((WIDTH_INCHES, 4), layout="constrained"))
         for text in figure.findobj(Text):
-            text.set_text(printable(text.get_text()))
+            text.set_text(printable(text.get_text()))  # XML cannot hold control characters
             if kind == "png" and not text.get_text().isascii():
                 text.set_fontfamily(_fonts_for(text.get_text()))
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type")) if kind == "svg" else {}

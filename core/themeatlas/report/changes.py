@@ -81,7 +81,7 @@ def since_last(situation: Situation, now: Summary) -> list[Changes]:
     earlier = [each for each in reversed(kept) if each.filter == now.filter]
     if not earlier:
         return [Changes(f"This is the first report{' with this filter' * bool(kept)}.", [])]
-    found = []
+    found: list[Changes] = []
     for then in earlier:
         when = phrases.moment(pd.Timestamp(then.made).tz_convert(situation.atlas.corpus.zone))
         if lines := _differences(situation, then, now):

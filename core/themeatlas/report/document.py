@@ -104,7 +104,7 @@ def _quiet(situation: Situation) -> Markup:
     if atlas.quiet_places:
         return Markup(cards.quiet_places(atlas, most=_OTHERS))
     if len(atlas.places) > 1 and len(atlas.periods) > 2:
-        return Markup(cards.text("No place has fallen clearly below its usual number of posts."))
+        return Markup(cards.text("None was found. A place with few posts can fall silent unseen."))
     return Markup(cards.text("Cannot be told: it takes several places and several periods."))
 
 

@@ -33,10 +33,8 @@ def write_from(
     progress: Progress,
 ) -> list[str]:
     """Write one file, and say what its user must know. Without `notes`, the project's stand."""
-    asked, source = (
-        included(include),
-        given.corpus.source if isinstance(given, Atlas) else given.source,
-    )
+    asked = included(include)
+    source = given.corpus.source if isinstance(given, Atlas) else given.source
     inputs = [*source.files, *filter(None, (source.gazetteer, source.boundaries))]
     exports.check_target(path, what, inputs)
     if isinstance(given, Atlas):

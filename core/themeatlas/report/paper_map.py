@@ -57,7 +57,7 @@ class _View:
     def per_km(self, lat: float) -> float:
         return self.scale / KM_PER_DEGREE / np.cos(np.radians(lat))
 
-    def holds(self, at: np.ndarray, margin: float = 0) -> bool:
+    def holds(self, at: np.ndarray, margin: np.ndarray | float = 0) -> bool:
         return bool((2 * (np.abs(at) + margin) <= (_LOOK.width, _LOOK.height)).all())
 
     def tiles(self, zoom: int) -> list[tuple[tuple[int, int, int], float]]:
@@ -95,14 +95,15 @@ def draw(figure: Figure, atlas: Atlas, topics: Sequence[Topic], keyed: bool = Tr
     _places(axes, view, layers["places"])
     for ring in layers["hotspots"]:
         radius = max(ring["metres"] / 1000 * view.per_km(ring["at"][1]), 14)
-        style = {"facecolor": _rgba(ring["wash"]), "edgecolor": _rgba(ring["line"])}
+        style: dict = {"facecolor": _rgba(ring["wash"]), "edgecolor": _rgba(ring["line"])}
         axes.add_patch(Circle(view.pixels(ring["at"])[0], radius, linewidth=0.9, **style))
     _names(axes, view, layers.get("area-names", ()))
     for pin in pins:
         at = view.pixels(pin["at"])[0] + np.multiply(pin["shift"], (1, -1))
         box = {"boxstyle": "round,pad=0.3,rounding_size=0.7", "color": _rgba(pin["fill"])}
         style = {"color": "white", "weight": "bold", "ha": "center", "va": "center"}
-        axes.text(*np.clip(at, *_inside(14)), pin["text"], bbox=box, **style)
+        x, y = np.clip(at, *_inside(14))
+        axes.text(x, y, pin["text"], bbox=box, **style)
     _margins(axes, view, unseen=len(layers["topics"]) - len(pins))
     if listed:
         dots = [Line2D([], [], color=colour(topic.id), marker="o", ls="") for topic in listed]
@@ -132,7 +133,8 @@ def _fill(axes: Axes, polygons: list, edgecolor: str) -> None:
 
 def _places(axes: Axes, view: _View, rows: list[dict]) -> None:
     sizes = [(2 * _POINTS * row["radius"]) ** 2 for row in rows]
-    axes.scatter(*view.pixels([row["at"] for row in rows]).T, sizes, GREY, alpha=0.35, linewidths=0)
+    x, y = view.pixels([row["at"] for row in rows]).T
+    axes.scatter(x, y, s=sizes, c=GREY, alpha=0.35, linewidths=0)
 
 
 def _names(axes: Axes, view: _View, areas: Sequence[dict]) -> None:
@@ -143,7 +145,7 @@ def _names(axes: Axes, view: _View, areas: Sequence[dict]) -> None:
     ]
     for name, at in named:
         if view.holds(at, np.array([3.2 * len(name), 24])):
-            axes.text(*at, name, size=7, color="#4A5462", ha="center", va="center", zorder=2.5)
+            axes.annotate(name, tuple(at), size=7, color="#4A5462", ha="center", va="center")
 
 
 def _margins(axes: Axes, view: _View, unseen: int) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import unescape
+from itertools import pairwise
 from math import ceil
 
 import numpy as np
@@ -11,7 +12,7 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from themeatlas.figures import cards, charts, clouds, diversity, phrases
 from themeatlas.figures.palette import colour
@@ -25,9 +26,11 @@ _MARKED_POINTS = 120
 
 def life_cycles(figure: Figure, atlas: Atlas, topics: Sequence[Topic]) -> None:
     """The share of people on each topic. Hotspots are shaded and thin periods hollow."""
-    for axes, topic in zip(_grid(figure, len(topics), 2, 1.3), topics, strict=True):
-        _redraw(axes, charts.curves(atlas, [charts.Spot(topic.id)], "share"))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    for axes, topic in zip(
+        _grid(figure, len(topics), 2, 1.25 + (len(topics) < 3)), topics, strict=True
+    ):
+        _redraw(axes, charts.curves(atlas, [charts.Spot(topic.id)], "share"), ticks=5)
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
         axes.set_title(cards.shortened(phrases.title(topic), 90 if len(topics) == 1 else 44))
     figure.supylabel(f"Share of {atlas.unit}", size="medium")
 
@@ -37,10 +40,9 @@ def diversities(
 ) -> None:
     """Each claim's posts by stance, under its number of subtopics."""
     assert situation.found_claims
-    moments = {
-        at: situation.privacy.text(name) for at, name in situation.records("moments").items()
-    }
-    for axes, claim in zip(_grid(figure, len(claims), 1, 1.2 + 0.4 * titled), claims, strict=True):
+    marked = situation.records("moments")
+    moments = {at: situation.privacy.text(name) for at, name in marked.items()}
+    for axes, claim in zip(_grid(figure, len(claims), 1, 1.35 + 0.3 * titled), claims, strict=True):
         curve = situation.found_claims.close_up(claim.unmasked)
         chart = diversity.story_chart(claim.unmasked, curve, moments, 100)
         _redraw(axes, chart)
@@ -58,7 +60,7 @@ def word_clouds(figure: Figure, topics: Sequence[Topic]) -> None:
         weights = dict(zip(topic.words[::-1], topic.weights[::-1], strict=True))
         for rank, word in enumerate(clouds.placed(weights)):
             hue = colour(topic.id) if rank < clouds.STRONG else INK
-            style = {"size": word.size * points, "color": hue, "ha": "center", "va": "center"}
+            style: dict = {"size": word.size * points, "color": hue, "ha": "center", "va": "center"}
             axes.text(word.x, 1 - word.y, word.word, in_layout=False, **style)
         axes.set(xticks=[], yticks=[])
         axes.spines[:].set(visible=True, color="#D8DDE3")
@@ -72,7 +74,7 @@ def _grid(figure: Figure, panels: int, across: int, inches: float) -> list[Axes]
     return [figure.add_subplot(down, across, at + 1) for at in range(panels)]
 
 
-def _redraw(axes: Axes, chart: go.Figure) -> None:
+def _redraw(axes: Axes, chart: go.Figure, ticks: int = 8) -> None:
     """A chart over time, so that paper shows just what the page does: lines, bars and marks."""
     stacked: np.ndarray | int = 0
     for trace in chart.data:
@@ -80,8 +82,8 @@ def _redraw(axes: Axes, chart: go.Figure) -> None:
         if trace.type == "bar":
             right, low, high = x + trace.width / 86_400_000, stacked + 0 * y, stacked + y
             boxes = np.array([[x, low], [right, low], [right, high], [x, high]]).transpose(2, 0, 1)
-            style = {"color": trace.marker.color, "linewidth": 0.2, "label": trace.name}
-            axes.add_collection(PolyCollection(boxes[y > 0], **style))
+            style: dict = {"color": trace.marker.color, "linewidth": 0.2, "label": trace.name}
+            axes.add_collection(PolyCollection(list(boxes[y > 0]), **style))
             stacked = high
         elif "lines" in trace.mode:
             axes.plot(x, y, color=trace.line.color, linewidth=1.1)
@@ -100,14 +102,22 @@ def _redraw(axes: Axes, chart: go.Figure) -> None:
             axes.axvline(*_days([shape.x0]), color=shape.line.color, linestyle=":", linewidth=1)
     for note in chart.layout.annotations:
         place = {"ha": note.xanchor, "va": "top", "transform": axes.get_xaxis_transform()}
-        axes.text(*_days([note.x]), 1, f" {unescape(note.text)} ", size="small", **place)
-    ticks = dates.AutoDateLocator(minticks=3, maxticks=8)
-    days = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S"]
-    firsts = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
-    offsets = ["", "", "", "%d %b %Y", "%d %b %Y", "%d %b %Y, %H:%M"]
-    axes.xaxis.set_major_locator(ticks)
-    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks, None, days, offsets, firsts))
+        axes.text(_days([note.x])[0], 1, f" {unescape(note.text)} ", size="small", **place)
     axes.set_ylim(bottom=0)
+    _label_times(axes, ticks)
+
+
+def _label_times(axes: Axes, most: int) -> None:
+    """The day, or else the year, stands under the first tick and wherever it changes."""
+    axes.xaxis.set_major_locator(dates.AutoDateLocator(minticks=2, maxticks=most))
+    first, last = axes.get_xlim()
+    ticks = [tick for tick in axes.get_xticks() if first <= tick <= last]
+    times = dates.num2date(ticks)
+    hourly = any(time.hour or time.minute for time in times)
+    upper = [f"{time:%H:%M}" if hourly else f"{time.day} {time:%b}" for time in times]
+    lower = [phrases.days(time, time, year=True) if hourly else f"{time:%Y}" for time in times]
+    changed = [now * (now != before) for before, now in pairwise(["", *lower])]
+    axes.set_xticks(ticks, list(map("\n".join, zip(upper, changed, strict=True))))
 
 
 def _days(moments: Sequence) -> np.ndarray:

@@ -15,10 +15,8 @@ _WORDS = 15
 
 
 def topics(situation: Situation) -> pd.DataFrame:
-    atlas, category = (
-        situation.atlas,
-        categories(situation.unmasked, situation.records("categories")),
-    )
+    atlas = situation.atlas
+    category = categories(situation.unmasked, situation.records("categories"))
     columns = "topic name section category where_and_when posts people kind p_value deviation words"
     rows = [
         (
