@@ -9,6 +9,6 @@ from pages.ui import server
 app = st.App(
     Path(__file__).parent / "pages" / "shell.py",
     routes=server.ROUTES,
-    middleware=server.MIDDLEWARE,
+    middleware=server.middleware(),
     lifespan=server.lifespan,
 )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.ui import projects, state
+from pages.ui import guards, projects, state
 from pages.ui.filters import filter_menu
 from themeatlas.base.errors import EXPECTED, explained
 from themeatlas.figures import phrases
@@ -14,6 +14,7 @@ STATIC = Path(__file__).parent / "static"
 PATIENCE_SECONDS = 0.35
 """Work that ends this soon is waited for, and never shows a progress bar."""
 
+guards.stop_if_bypassed()
 st.set_page_config("Theme Atlas", str(STATIC / "icon.svg"), layout="wide")
 st.logo(str(STATIC / "icon.svg"))
 st.html(
@@ -49,6 +50,7 @@ def status() -> None:
             help="Fetches street tiles from CARTO, which then sees what area you look at. "
             "When it is off, nothing leaves this machine.",
         )
+        guards.sign_out_button()
     with st.container():  # one slot, so that the page below keeps its place and its state
         projects.messages(desk)
         if running:

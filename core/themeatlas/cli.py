@@ -9,17 +9,18 @@ from typing import Annotated
 
 import typer
 
-from themeatlas.base.errors import EXPECTED, choose, explained
+from themeatlas import project_commands
+from themeatlas.base.errors import EXPECTED, AtlasError, choose, explained
 from themeatlas.base.progress import Progress
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
 from themeatlas.base.windowing import Windowing
 from themeatlas.figures import claim_printouts, printouts
-from themeatlas.options import AsJson, Files, Reading, fitting, narrowing, reading, taking
+from themeatlas.options import AsJson, Files, Reading, fitting, narrowing, reading, serving, taking
 from themeatlas.pipeline.claims import find_claims
 from themeatlas.pipeline.corpus import open_corpus
 from themeatlas.pipeline.fitting import fit_corpus
 from themeatlas.pipeline.testing import tested
-from themeatlas.workspace import launch
+from themeatlas.workspace import launch, projects
 
 app = typer.Typer(
     help="Find what people are talking about, where and when, in geotagged posts and reports.",
@@ -27,24 +28,28 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(project_commands.app, name="projects")
 
 
 @app.command()
-@taking(read=reading)
+@taking(server=serving, read=reading)
 def serve(
+    server: launch.Server,
     read: Reading,
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE]...", help="Default: the invented sample.")
     ] = None,
-    port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")
-    ] = None,
-    data: Annotated[
-        Path | None, typer.Option(exists=True, file_okay=False, help="A folder of files to offer.")
+    project: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Open a saved project instead.")
     ] = None,
 ) -> None:
     """Start the dashboard. This is the default command."""
-    launch.serve(read(files or [launch.SAMPLE]), data, port)
+    if project is None:
+        launch.serve(read(files or [launch.SAMPLE]), server)
+    elif files or read([launch.SAMPLE]) != reading()([launch.SAMPLE]):
+        raise AtlasError("A project has its own files and columns. Give --project without them.")
+    else:
+        launch.serve_project(projects.find(project).id, server)
 
 
 @app.command()
@@ -102,7 +107,7 @@ def main() -> None:
     commands = {
         command.callback.__name__ for command in app.registered_commands if command.callback
     }
-    if not arguments or arguments[0] not in {*commands, "--help"}:
+    if not arguments or arguments[0] not in {*commands, "projects", "--help"}:
         arguments = ["serve", *arguments]
     try:
         app(arguments, prog_name="themeatlas")

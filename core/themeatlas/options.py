@@ -12,6 +12,7 @@ from typer import Argument, Option
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.settings import Area, Filter, Settings
 from themeatlas.base.source import Source
+from themeatlas.workspace.launch import Server
 
 Files = Annotated[
     list[Path], Argument(metavar="FILE...", help="Files, folders or patterns that hold posts.")
@@ -83,6 +84,29 @@ def reading(
 ) -> Reading:
     options = locals()
     return lambda files: Source(files[0], more=tuple(files[1:]), **options)
+
+
+def serving(
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="Listen here. Beyond this machine, it needs sign-in.")
+    ] = Server.host,
+    port: Annotated[
+        int | None, Option(min=1, max=65535, help="Default: the first free one from 8501.")
+    ] = None,
+    data: Annotated[
+        Path | None, Option(exists=True, file_okay=False, help="A folder of files to offer.")
+    ] = None,
+    public_name: Annotated[
+        list[str] | None, Option(metavar="HOST", help="The name that people type, as of a proxy.")
+    ] = None,
+    passphrase_file: Annotated[
+        Path | None, Option(help="Ask for the passphrase in it. Or set THEMEATLAS_PASSPHRASE.")
+    ] = None,
+    oidc: Annotated[
+        Path | None, Option(exists=True, dir_okay=False, help="Sign in with the provider in it.")
+    ] = None,
+) -> Server:
+    return Server(host, port, data, tuple(public_name or ()), passphrase_file, oidc)
 
 
 def fitting(

@@ -1,11 +1,12 @@
 """What the web server does besides running pages."""
 
 import secrets
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
 
+import streamlit as st
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import Request
@@ -13,8 +14,12 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pages.ui import guards
+from pages.ui.door import Door
 from pages.ui.state import PERSON
+from themeatlas.base.errors import EXPECTED, explained
 from themeatlas.figures import basemap
+from themeatlas.workspace import reach
 from themeatlas.workspace.desks import desk_for
 
 STATIC = Path(__file__).parents[1] / "static"
@@ -30,23 +35,6 @@ def tile(request: Request) -> Response:
     else:
         body = basemap.ground_tile(STATIC / "basemap.parquet", zoom, x, y)
     return Response(body, headers={"Cache-Control": "max-age=86400"}, media_type="application/json")
-
-
-def same_origin(app: ASGIApp) -> ASGIApp:
-    """Refuse sockets that other sites open.
-
-    Streamlit would let in any page on this machine, and to judge the rest it would first ask an
-    outside service for the machine's address.
-    """
-
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "websocket":
-            headers = Headers(scope=scope)
-            if "origin" in headers and urlsplit(headers["origin"]).netloc != headers.get("host"):
-                return await send({"type": "websocket.close", "code": 1008})
-        return await app(scope, receive, send)
-
-    return guarded
 
 
 def telling_apart(app: ASGIApp) -> ASGIApp:
@@ -78,5 +66,20 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     yield
 
 
-ROUTES = [Route("/basemap/{name}/{zoom:int}/{x:int}/{y:int}.json", tile)]
-MIDDLEWARE = [Middleware(same_origin), Middleware(telling_apart)]
+def middleware() -> list[Middleware]:
+    """Outermost first. A server that others could reach without sign-in ends here."""
+    listening = st.get_option("server.address") or ""
+    try:
+        door = Door.configured()
+        reach.require_sign_in(listening, door is not None)
+    except EXPECTED as error:
+        sys.exit(explained(error))
+    return [
+        Middleware(guards.with_policies),
+        Middleware(guards.checking_hosts, listening, door is not None),
+        *([Middleware(door.before)] if door else []),
+        Middleware(telling_apart),
+    ]
+
+
+ROUTES = [Route(guards.base() + "/basemap/{name}/{zoom:int}/{x:int}/{y:int}.json", tile)]

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui import state
+from pages.ui import guards, state
 from themeatlas.figures import cards, charts, phrases
 from themeatlas.figures.charts import Spot
 from themeatlas.figures.decks import Deck, Look
@@ -29,8 +29,7 @@ def look(width: int, height: int) -> Look:
     """The server cannot measure the page, so `width` is what a laptop would give the map."""
     if on_phone():
         width, height = _PHONE_WIDTH, min(height, _PHONE_WIDTH)
-    base = st.get_option("server.baseUrlPath").strip("/")
-    tiles = f"/{base}/basemap" if base else "/basemap"
+    tiles = f"{guards.base()}/basemap"
     return Look(
         st.context.theme.type == "dark", store.preference("streets", False), tiles, width, height
     )

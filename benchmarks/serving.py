@@ -1,0 +1,54 @@
+"""A real server on loopback, for as long as a benchmark or a test needs it."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+
+_STARTING_SECONDS = 300
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+@contextmanager
+def serving(folder: Path, *arguments: object, port: int = 0, **variables: str) -> Iterator[int]:
+    """Run `themeatlas serve` with its workspace and its `log` in a folder. Gives the port."""
+    port, log = port or free_port(), folder / "log"
+    own = {"THEMEATLAS_HOME": str(folder / "home"), "STREAMLIT_SERVER_HEADLESS": "true"}
+    command = [sys.executable, "-c", "from themeatlas.cli import main; main()", "serve"]
+    with log.open("w") as output:
+        server = subprocess.Popen(
+            [*command, *map(str, arguments), f"--port={port}"],
+            cwd=folder,
+            env=os.environ | own | variables,
+            stdout=output,
+            stderr=output,
+        )
+    try:
+        deadline = time.monotonic() + _STARTING_SECONDS
+        while not _answers(port):
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+            time.sleep(0.2)
+        yield port
+    except BaseException:
+        print(log.read_text(), file=sys.stderr)
+        raise
+    finally:
+        server.kill()
+        server.wait()
+
+
+def _answers(port: int) -> bool:
+    with suppress(httpx.TransportError):
+        return bool(httpx.get(f"http://127.0.0.1:{port}/_stcore/health", trust_env=False))
+    return False
