@@ -39,5 +39,3 @@ def settle(page, *signs):
 def visit(page, name, question, *signs):
     page.get_by_role("link", name=name, exact=True).click()
     settle(page, page.get_by_role("heading", name=question), *signs)
-
-

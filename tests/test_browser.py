@@ -1,25 +1,19 @@
 """The dashboard in a real browser, against a server of its own."""
 
-import http.client
 import os
 import re
 import shutil
-import socket
-import subprocess
-import sys
-import time
-from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
 from browsing import PATIENCE_SECONDS, chromium, settle, visit
-from benchmarks.serving import serving
-from builders import csv_of
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from benchmarks.serving import serving
 from themeatlas.workspace import launch
+
 
 @pytest.fixture(scope="module")
 def port(tmp_path_factory):
@@ -110,5 +104,7 @@ def test_a_renamed_topic_stays_chosen(page):
 
 def test_only_tiles_that_exist_are_served(port):
     tiles = "ground/2/1/1", "towns/2/1/1", "ground/2/4/1", "ground/99/0/0", "streets/2/1/1"
-    answers = [httpx.get(f"http://127.0.0.1:{port}/basemap/{tile}.json", trust_env=False) for tile in tiles]
+    answers = [
+        httpx.get(f"http://127.0.0.1:{port}/basemap/{tile}.json", trust_env=False) for tile in tiles
+    ]
     assert [answer.status_code for answer in answers] == [200, 200, 404, 404, 404]

@@ -11,7 +11,7 @@ import httpx
 import pytest
 import streamlit as st
 from builders import csv_of
-from oidc_provider_mock import User, run_server_in_thread
+from mock_provider import providing
 from starlette.applications import Starlette
 from starlette.responses import PlainTextResponse
 from starlette.routing import Mount, Route, WebSocketRoute
@@ -271,26 +271,14 @@ def test_only_listed_and_verified_addresses_enter(email, verified, admitted):
 def address(tmp_path_factory):
     """A real server that takes the passphrase, or the word of a mock provider."""
     folder, port = tmp_path_factory.mktemp("locked"), free_port()
-    names = "duty", "stranger"
-    users = [
-        User(sub=name, claims={"email": f"{name}@example.org", "email_verified": True})
-        for name in names
-    ]
-    with pytest.MonkeyPatch.context() as patch, run_server_in_thread(user_claims=users) as mock:
-        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")  # the mock has no certificate
-        patch.setenv("no_proxy", "127.0.0.1")
-        auth = AUTH | {
-            "redirect_uri": f"http://127.0.0.1:{port}/oauth2callback",
-            "server_metadata_url": AUTH["server_metadata_url"].replace(
-                "127.0.0.1", f"127.0.0.1:{mock.server_port}"
-            ),
-        }
+    with providing() as metadata:
+        back = f"http://127.0.0.1:{port}/oauth2callback"
+        auth = AUTH | {"redirect_uri": back, "server_metadata_url": metadata}
         lines = [f"{key} = {value!r}" for key, value in auth.items()]
         (folder / "oidc.toml").write_text("\n".join(["[auth]", *lines]))
         (folder / "posts.csv").write_text(csv_of(text=["river rising"]))
-        with serving(
-            folder, "posts.csv", "--oidc", "oidc.toml", port=port, THEMEATLAS_PASSPHRASE=WORDS
-        ):
+        variables = {"THEMEATLAS_PASSPHRASE": WORDS, "no_proxy": "127.0.0.1"}
+        with serving(folder, "posts.csv", "--oidc", "oidc.toml", port=port, **variables):
             yield f"http://127.0.0.1:{port}"
 
 
@@ -341,7 +329,12 @@ def test_the_passphrase_opens_the_routes(client):
 
 def through_provider(client, user):
     form = client.get("/sign-in?provider", follow_redirects=True).url
-    return client.post(form, data={"sub": user}, headers={"Accept": "text/html"}, follow_redirects=True)
+    return client.post(
+        form,
+        data={"email": f"{user}@example.org"},
+        headers={"Accept": "text/html"},
+        follow_redirects=True,
+    )
 
 
 def test_a_listed_account_enters_until_it_signs_out(client):

@@ -1,5 +1,6 @@
 """What the web server does besides running pages."""
 
+import json
 import secrets
 import sys
 from collections.abc import AsyncIterator
@@ -10,9 +11,10 @@ import streamlit as st
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.file_util import get_static_dir
 
 from pages.ui import guards
 from pages.ui.door import Door
@@ -35,6 +37,15 @@ def tile(request: Request) -> Response:
     else:
         body = basemap.ground_tile(STATIC / "basemap.parquet", zoom, x, y)
     return Response(body, headers={"Cache-Control": "max-age=86400"}, media_type="application/json")
+
+
+def deep_link(request: Request) -> Response:
+    """Streamlit's page, told where the server is. From /topics it would first try /topics/..."""
+    page = Path(get_static_dir(), "index.html").read_text("utf-8")
+    where = f"{{BACKEND_BASE_URL: location.origin + {json.dumps(guards.base())}}}"
+    return HTMLResponse(
+        page.replace("<head>", f"<head><script>window.__streamlit = {where}</script>", 1)
+    )
 
 
 def telling_apart(app: ASGIApp) -> ASGIApp:
@@ -82,4 +93,7 @@ def middleware() -> list[Middleware]:
     ]
 
 
-ROUTES = [Route(guards.base() + "/basemap/{name}/{zoom:int}/{x:int}/{y:int}.json", tile)]
+ROUTES = [
+    Route(guards.base() + "/basemap/{name}/{zoom:int}/{x:int}/{y:int}.json", tile),
+    *(Route(f"{guards.base()}/{page.stem}", deep_link) for page in STATIC.parent.glob("*.py")),
+]
