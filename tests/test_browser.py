@@ -88,6 +88,7 @@ def test_an_upload_gives_topics_clouds_snapshots_and_life_cycles(page, requested
     page.reload()
     settle(page, coverage(page, path), curves.nth(2), posts)
     assert any("/basemap/ground/" in url for url in requested)
+    assert not any("/life_cycles/_stcore/" in url for url in requested)
 
 
 def test_a_renamed_topic_stays_chosen(page):
@@ -108,3 +109,22 @@ def test_only_tiles_that_exist_are_served(port):
         httpx.get(f"http://127.0.0.1:{port}/basemap/{tile}.json", trust_env=False) for tile in tiles
     ]
     assert [answer.status_code for answer in answers] == [200, 200, 404, 404, 404]
+
+
+def test_signing_in_leads_to_the_linked_page_and_signing_out_clears_every_tab(browser, tmp_path):
+    words = "lantern river stone"
+    (tmp_path / "posts.csv").write_text("text\nriver rising\n")
+    with (
+        serving(tmp_path, "posts.csv", THEMEATLAS_PASSPHRASE=words) as port,
+        browser.new_context() as context,
+    ):
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
+        first, second = context.new_page(), context.new_page()
+        first.goto(f"http://127.0.0.1:{port}/data")
+        first.get_by_label("Team passphrase").fill(words)
+        first.keyboard.press("Enter")
+        expect(first.get_by_role("heading", name="Did my file load right?")).to_be_visible()
+        second.goto(first.url)
+        second.get_by_role("button", name="Sign out").click()
+        for tab in first, second:
+            expect(tab.get_by_label("Team passphrase")).to_be_visible()

@@ -48,7 +48,7 @@ AUTH = {
 @pytest.fixture(autouse=True)
 def fresh_process(monkeypatch):
     monkeypatch.setattr(os, "environ", os.environ.copy())
-    monkeypatch.setattr(guards, "_standing", SimpleNamespace(guards=False, sign_in=False))
+    monkeypatch.setattr(guards, "standing", SimpleNamespace(guards=False, sign_in=False))
 
 
 @pytest.fixture

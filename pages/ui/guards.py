@@ -20,7 +20,7 @@ POLICIES = {
     "Cache-Control": "private, no-store",  # or a proxy might hand one person's download to anyone
 }
 _RELAYED = "forwarded", "x-forwarded-", "x-real-ip", "via"
-_standing = SimpleNamespace(guards=False, sign_in=False)
+standing = SimpleNamespace(guards=False, sign_in=False)
 """What this process has put in front of its pages."""
 
 
@@ -35,7 +35,7 @@ def checking_hosts(app: ASGIApp, listening: str, has_sign_in: bool) -> ASGIApp:
     Streamlit checks only its socket. It would let in any page on this machine, and to judge the
     rest it would first ask an outside service for the machine's address.
     """
-    _standing.guards, _standing.sign_in = True, has_sign_in
+    standing.guards, standing.sign_in = True, has_sign_in
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -80,13 +80,13 @@ def refusal(why: str, status: int) -> ASGIApp:
 
 def stop_if_bypassed() -> None:
     """A page script that Streamlit was pointed at directly has nothing in front of it."""
-    if st.context.headers and not _standing.guards:
+    if st.context.headers and not standing.guards:
         st.text("Start Theme Atlas with `themeatlas`, or with `streamlit run app.py`.")
         st.stop()
 
 
 def sign_out_button() -> None:
-    if _standing.sign_in:
+    if standing.sign_in:
         form = f'<form class="sign-out" method="post" action="{base()}{SIGN_OUT}">'
         st.html(f"{form}<button>Sign out</button></form>", width="content")
 

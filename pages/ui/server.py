@@ -25,6 +25,7 @@ from themeatlas.workspace import reach
 from themeatlas.workspace.desks import desk_for
 
 STATIC = Path(__file__).parents[1] / "static"
+_PAGES = ["", *(script.stem for script in STATIC.parent.glob("*.py"))]
 _YEAR = 365 * 86_400
 
 
@@ -39,13 +40,12 @@ def tile(request: Request) -> Response:
     return Response(body, headers={"Cache-Control": "max-age=86400"}, media_type="application/json")
 
 
-def deep_link(request: Request) -> Response:
-    """Streamlit's page, told where the server is. From /topics it would first try /topics/..."""
+def front_page(request: Request) -> Response:
+    """Streamlit's own, with our script first."""
     page = Path(get_static_dir(), "index.html").read_text("utf-8")
-    where = f"{{BACKEND_BASE_URL: location.origin + {json.dumps(guards.base())}}}"
-    return HTMLResponse(
-        page.replace("<head>", f"<head><script>window.__streamlit = {where}</script>", 1)
-    )
+    facts = json.dumps({"base": guards.base(), "signIn": guards.standing.sign_in})
+    script = f"const SERVER = {facts};\n{(STATIC / 'start.js').read_text('utf-8')}"
+    return HTMLResponse(page.replace("</title>", f"</title><script>{script}</script>", 1))
 
 
 def telling_apart(app: ASGIApp) -> ASGIApp:
@@ -95,5 +95,5 @@ def middleware() -> list[Middleware]:
 
 ROUTES = [
     Route(guards.base() + "/basemap/{name}/{zoom:int}/{x:int}/{y:int}.json", tile),
-    *(Route(f"{guards.base()}/{page.stem}", deep_link) for page in STATIC.parent.glob("*.py")),
+    *(Route(f"{guards.base()}/{page}", front_page) for page in _PAGES),
 ]
