@@ -1,7 +1,7 @@
 """A report in a real browser: whatever the file holds stays text, and nothing is fetched."""
 
+from browsing import chromium
 from incident import incident
-from test_browser import browser  # noqa: F401
 
 import themeatlas
 from themeatlas import Filter
@@ -12,7 +12,7 @@ from themeatlas.report.situation import AlertRow, Situation
 MARKUP = "</svg><img src=x.png onerror=alert(1)> ![a](y.png) =1+1"
 
 
-def test_markup_and_formulas_stay_text_and_nothing_is_fetched(browser, tmp_path):  # noqa: F811
+def test_markup_and_formulas_stay_text_and_nothing_is_fetched(tmp_path):
     name, column = "<img src=f.png> ![f](f.png) =1+1.csv", f"column {MARKUP}"
     (tmp_path / name).write_text(incident(MARKUP, **{column: f"value {MARKUP}"}))
     atlas = themeatlas.fit(tmp_path / name, places="kmeans:3", period="1d")
@@ -22,7 +22,7 @@ def test_markup_and_formulas_stay_text_and_nothing_is_fetched(browser, tmp_path)
     exports.write(situation, path := tmp_path / "report.html")
 
     # The page's own policy would hide a fault in the escaping, so it is switched off.
-    with browser.new_context(bypass_csp=True, offline=True) as context:
+    with chromium() as browser, browser.new_context(bypass_csp=True, offline=True) as context:
         page, requested = context.new_page(), []
         page.on("request", lambda request: requested.append(request.url))
         page.goto(path.as_uri())
