@@ -31,6 +31,7 @@ _SETTINGS = {
     "mastodon": (*_SERVICE, "token_env"),
     "bluesky": (*_SERVICE, "handle", "password_env", "server"),
 }
+_NAMES = {name for names in _SETTINGS.values() for name in names}
 _NUMBERS = {"every": (0.1, 86_400), "history_hours": (0, 8_760), "late_hours": (0, 720)}
 _PATHS = {
     "open311": r".*/requests\.(?:json|xml)",
@@ -193,7 +194,7 @@ def _check_values(table: dict[str, Any]) -> None:
             least, most = _NUMBERS[name]
             if type(value) not in (int, float) or not least <= value <= most:
                 raise AtlasError(f"{name} must be a number from {least} to {most:,}.")
-        elif not isinstance(value, str) or not value.strip():
+        elif name in _NAMES and (not isinstance(value, str) or not value.strip()):
             raise AtlasError(f"{name} must be a text in quote marks.")
 
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from gzip import GzipFile
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
@@ -20,11 +21,12 @@ from themeatlas.live.feeds.feed import Arrival, FeedDown, in_pieces
 from themeatlas.live.feeds.growing import Step, advance
 from themeatlas.live.feeds.ids import by_turn, digest, identified, nothing
 from themeatlas.live.feeds.lines import block_at
-from themeatlas.live.feeds.marks import ROTATED, Mark, matched, opened, proof
+from themeatlas.live.feeds.marks import ROTATED, Mark, opened, proof, recognised, traced
 
 SETTLE = 2
 """Seconds for which a file must stay as it is, before it is read as a whole or called damaged."""
 _TROUBLES_SHOWN = 3
+_MAX_GONE = 200
 
 
 class Files:
@@ -43,13 +45,14 @@ class Files:
         now = self._clock()
         known = [Mark(**mark) for mark in position["files"]] if position else []
         serial = position["serial"] if position else 0
-        folder, files = self._listing({mark.inode for mark in known})
-        marks, gone = matched(folder, files, known, serial, now)
-        for at, mark in enumerate(marks if folder != self._path else []):
-            if mark.name == self._path.name:
-                marks[at] = replace(mark, grown=True)
-            elif not position:  # rotated before we began
-                marks[at] = replace(mark, finished=True)
+        whole = self._path.is_dir()
+        folder = self._path if whole else self._path.parent
+        wanted = _is_dropped if whole else _rotations(self._path).fullmatch
+        files = _listing(folder, wanted, {mark.inode for mark in known})
+        found, gone = recognised(folder, files, known)
+        for name in sorted(filter(wanted, files.keys() - found.keys())):
+            found[name], serial = Mark(name, serial), serial + 1
+        marks = [mark.seen(name, files[name], now) for name, mark in found.items()]
         marks.sort(key=lambda mark: (mark.modified, mark.name))
 
         chunk, more, troubles = nothing(), False, []
@@ -58,35 +61,34 @@ class Files:
                 continue
             if more := more or bool(len(chunk.table) or chunk.aside):
                 break
-            chunk, marks[at], more, trouble = self._step(folder / mark.name, mark, now)
+            if not whole and mark.name == self._path.name:
+                mark = replace(mark, grown=True)
+            chunk, marks[at], more, trouble = self._step(folder / mark.name, mark, marks, gone, now)
             troubles += [f"{mark.name}: {trouble}"] if trouble else []
         troubles += [f"{mark.name}: {mark.trouble}" for mark in marks if mark.trouble]
-        if not more and not len(chunk.table) and not self._path.exists():
-            raise FeedDown(f"{self._path.name} is not there. It will be read when it appears.")
-        serial = max([serial, *(mark.serial + 1 for mark in marks)])
+
+        if not self._path.exists():
+            missing = f"{self._path.name} is not there. It will be read when it appears."
+            if not more and not len(chunk.table) and all(mark.finished for mark in marks):
+                raise FeedDown(missing)
+            troubles.append(missing)
+        # A file may come back, as on a network drive, unless another has taken its name.
+        if all(mark.offset or mark.finished for mark in marks):
+            gone = [mark for mark in gone if mark.name not in found]
+        gone = sorted(gone, key=lambda mark: -mark.modified)[:_MAX_GONE]
         position = {"serial": serial, "files": [dict(vars(mark)) for mark in (*marks, *gone)]}
         return Arrival(chunk, position, more, _told(troubles))
 
-    def _listing(self, inodes: set[int]) -> tuple[Path, dict[str, os.stat_result]]:
-        whole = self._path.is_dir()
-        folder = self._path if whole else self._path.parent
-        wanted = _is_dropped if whole else _rotations(self._path).fullmatch
-        files = {}
-        try:
-            for entry in list(os.scandir(folder)):
-                with suppress(FileNotFoundError):  # renamed just now
-                    if (wanted(entry.name) or entry.inode() in inodes) and entry.is_file():
-                        files[entry.name] = Path(entry).stat()
-        except OSError as error:
-            raise FeedDown(f"The folder {folder.name} cannot be read: {error.strerror}.") from None
-        if len(files) > MAX_FILES:
-            raise FeedDown(f"The folder holds over {MAX_FILES:,} files. Move the old ones away.")
-        return folder, files
-
-    def _step(self, path: Path, mark: Mark, now: float) -> Step:
+    def _step(
+        self, path: Path, mark: Mark, marks: list[Mark], gone: list[Mark], now: float
+    ) -> Step:
         settled = now - mark.still_since >= SETTLE
         try:
             with opened(path) as data:
+                if isinstance(data, GzipFile) and not settled:
+                    return Step(nothing(), mark)
+                if not mark.offset and not mark.pieces:
+                    mark = traced(data, mark, marks, gone)
                 block = block_at(data, mark.offset, path.name)
                 step = block and advance(data, block, replace(mark, trouble=""), self.key, now)
                 if not _is_same_file(data, mark):
@@ -115,6 +117,23 @@ class Files:
         mark = replace(mark, pieces=mark.pieces + 1, trouble="")
         self._reading = mark, pieces
         return Step(chunk, mark, True)
+
+
+def _listing(
+    folder: Path, wanted: Callable[[str], Any], inodes: set[int]
+) -> dict[str, os.stat_result]:
+    """The files that have a wanted name, or may once have had one."""
+    files = {}
+    try:
+        for entry in list(os.scandir(folder)):
+            with suppress(FileNotFoundError):  # renamed just now
+                if (wanted(entry.name) or entry.inode() in inodes) and entry.is_file():
+                    files[entry.name] = Path(entry).stat()
+    except OSError as error:
+        raise FeedDown(f"The folder {folder.name} cannot be read: {error.strerror}.") from None
+    if len(files) > MAX_FILES:
+        raise FeedDown(f"The folder holds over {MAX_FILES:,} files. Move the old ones away.")
+    return files
 
 
 def _pieces(path: Path, feed: str) -> Generator[Chunk, None, None]:

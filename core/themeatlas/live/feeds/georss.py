@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from themeatlas.ingest.chunks import Chunk
+from themeatlas.ingest.roles import roles_named
 from themeatlas.live.feeds.feed import Arrival, in_pieces
 from themeatlas.live.feeds.ids import by_turn, digest, identified, nothing
 from themeatlas.live.feeds.web import Server
@@ -31,8 +33,8 @@ class GeoRss:
             return Arrival(nothing(), state)
         content = digest(self.server.checked(answer).content)
         chunk = self.server.cells(answer.content)
-        if not answer.content.strip() or (chunk.dialect and len(chunk.dialect.header) < 2):
-            raise self.server.garbled()  # a line of plain text, such as an excuse
+        if not answer.content.strip() or _is_excuse(chunk):
+            raise self.server.garbled()
         # Ids in a table may only count its rows.
         chunk = identified(chunk, by_turn(self.key), "" if chunk.dialect else self.key)
         pieces = list(in_pieces(chunk))
@@ -51,3 +53,12 @@ class GeoRss:
         }
         fresh = pieces[done] if done < len(pieces) else nothing()
         return Arrival(fresh, state, trouble=_GAP if gap else "")
+
+
+def _is_excuse(chunk: Chunk) -> bool:
+    """Whether it is a line of plain text or a notice of an error, sent as if all were well."""
+    if chunk.dialect:
+        return not len(chunk.table) and "text" not in roles_named(chunk.dialect.header)
+    return len(chunk.table) == 1 and any(
+        name.startswith("error") for name in chunk.table.column_names
+    )

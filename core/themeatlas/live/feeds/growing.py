@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import BinaryIO, NamedTuple
 
 from themeatlas.ingest.chunks import Aside, Chunk
-from themeatlas.live.feeds.ids import digest, identified, nothing
+from themeatlas.live.feeds.ids import identified, nothing
 from themeatlas.live.feeds.lines import Block, parsed
 from themeatlas.live.feeds.marks import Mark, proof
 
@@ -12,7 +12,6 @@ PATIENCE = 60
 """Seconds for which a writer may pause inside a row."""
 DROPPED_PATIENCE = 10
 """The same for a dropped file that has never grown. Many lack their last line end."""
-_TOO_LONG = "too long"
 
 
 class Step(NamedTuple):
@@ -31,23 +30,25 @@ def advance(data: BinaryIO, block: Block, mark: Mark, feed: str, now: float) -> 
             rows = block.unclosed[:1]
             trouble = f"Row {mark.rows + 1:,} never closes its quote mark, and was read as it is."
     if not rows and block.more:
-        skipped = _moved(data, mark, block.rest.end, 0)
-        return Step(nothing(), replace(skipped, taken=_TOO_LONG), True)
-    if rows and mark.taken:
-        if mark.taken == _TOO_LONG:
-            trouble = _unreadable(mark.rows + 1)
-        elif mark.taken != digest(rows[0].text.strip()):
-            trouble = f"Row {mark.rows + 1:,} was finished after a long pause, and is cut short."
-        return Step(nothing(), _moved(data, mark, rows[0].end, 1), True, trouble)
+        skipped = _moved(data, mark, block.rest.end, not mark.mid_row, mid_row=True)
+        return Step(nothing(), skipped, True, _unreadable(skipped.rows))
+    if mark.mid_row:
+        remainder = (rows[0] if rows else block.rest).text.strip()
+        if remainder.startswith("{") and not block.dialect:  # no line end between two records
+            return Step(nothing(), replace(mark, mid_row=False), True)
+        if not rows:
+            return Step(nothing(), replace(mark, finished=True))
+        trouble = f"The end of row {mark.rows:,} was not read." if remainder else ""
+        return Step(nothing(), _moved(data, mark, rows[0].end, 0), True, trouble)
 
     # The top of a table is left unread until a post bears out which row is its header.
     top = 0 if mark.offset else block.top
     # Only in JSON does a row show that it is complete.
     patience = 0 if not block.dialect else PATIENCE if mark.grown else DROPPED_PATIENCE
-    unended = len(rows) == top and not mark.taken and still >= patience and block.seems_whole()
+    unended = len(rows) == top and still >= patience and block.seems_whole()
     posts = [block.rest] if unended else rows[top:]
     if not posts:
-        waits = bool(block.rest.text.strip()) and not mark.taken
+        waits = bool(block.rest.text.strip())
         if waits and still >= PATIENCE:
             trouble = "Its last row is unfinished, and will be read once it is."
         return Step(nothing(), replace(mark, finished=not waits or bool(trouble), trouble=trouble))
@@ -59,27 +60,18 @@ def advance(data: BinaryIO, block: Block, mark: Mark, feed: str, now: float) -> 
     above = above[: block.dialect.above] if block.dialect else []
     chunk = replace(chunk, aside=[*above, *chunk.aside])
     chunk = identified(chunk, lambda row, says: f"{feed} {mark.serial} {row}")
-    if unended:
-        ahead = _moved(data, mark, rows[-1].end, top) if rows else mark
-        return Step(chunk, replace(ahead, taken=digest(block.rest.text.strip())), False, trouble)
-    ahead = _moved(data, mark, posts[count - 1].end, top + count)
+    ahead = _moved(data, mark, posts[count - 1].end, top + count, mid_row=unended)
     if not mark.opening:
         ahead = replace(ahead, opening=posts[0].end, opening_proof=proof(data, posts[0].end))
-    more = block.more or count < len(posts) or not block.rows
-    finished = not more and not block.rest.text
-    more = more or (not block.dialect and block.seems_whole())
+    more = block.more or count < len(posts) or bool(block.unclosed and not block.rows)
+    more = more or (not block.dialect and not unended and block.seems_whole())
+    finished = not more and (unended or not block.rest.text)
     return Step(chunk, replace(ahead, finished=finished), more, trouble)
 
 
-def _moved(data: BinaryIO, mark: Mark, offset: int, rows: int) -> Mark:
-    return replace(
-        mark,
-        offset=offset,
-        rows=mark.rows + rows,
-        proof=proof(data, offset),
-        taken="",
-        open_since=0,
-    )
+def _moved(data: BinaryIO, mark: Mark, offset: int, rows: int, mid_row: bool = False) -> Mark:
+    moved = replace(mark, offset=offset, rows=mark.rows + rows, proof=proof(data, offset))
+    return replace(moved, mid_row=mid_row, open_since=0)
 
 
 def _unreadable(row: int) -> str:

@@ -6,7 +6,7 @@ and an id must not depend on which other posts came in its batch.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 
 import pyarrow as pa
@@ -36,11 +36,13 @@ def identified(chunk: Chunk, where: Where, issuer: str = "") -> Chunk:
         return with_ids(chunk, pa.array([], pa.string()))
     roles = {name: roles_named([name]) for name in table.column_names}
     texts, times = ([name for name in roles if role in roles[name]] for role in ("text", "time"))
-    # Other columns, such as a status or a count of likes, change from one export to the next.
+    owns = _own_ids(table)
+    # A status or a count of likes changes from one export to the next, so it is left out. But
+    # where there is no id, any cell may be all that tells two posts apart.
     said = pc.if_else(
-        pc.equal(labelled_cells(table, texts), ""),
+        pc.or_(pc.equal(owns, ""), pc.equal(labelled_cells(table, texts), "")),
         labelled_cells(table, roles),
-        labelled_cells(table, [name for name in roles if roles[name] or find_id([name])]),
+        labelled_cells(table, [name for name in roles if roles[name]]),
     )
 
     def lasting(row: int, own: str, when: str, says: str) -> str:
@@ -51,11 +53,11 @@ def identified(chunk: Chunk, where: Where, issuer: str = "") -> Chunk:
         if len(own) >= WORLDWIDE:
             return digest(own, when)
         if own or _MOMENT.search(when):
-            return digest(says)
+            return digest(own, says)
         return digest(says, where(row, says))
 
     whens = labelled_cells(table, times).to_pylist()
-    ids = map(lasting, chunk.rows.tolist(), _own_ids(table), whens, said.to_pylist())
+    ids = map(lasting, chunk.rows.tolist(), owns.to_pylist(), whens, said.to_pylist())
     if "id" in roles and OWN_ID not in roles:
         chunk = replace(chunk, table=table.append_column(OWN_ID, table["id"]))
     return with_ids(chunk, pa.array(ids, pa.string()))
@@ -82,7 +84,7 @@ def digest(*parts: str | bytes) -> str:
     return xxhash.xxh3_128_hexdigest(b"\x1f".join(encoded))
 
 
-def _own_ids(table: pa.Table) -> Iterable[str]:
+def _own_ids(table: pa.Table) -> pa.ChunkedArray:
     """Each row's best id that is filled and not rounded, or else a blank."""
     names = sorted(table.column_names, key=lambda name: (len(name), name))
     ids = pa.chunked_array([pa.repeat("", len(table))])
@@ -90,4 +92,4 @@ def _own_ids(table: pa.Table) -> Iterable[str]:
         names.remove(name)
         if not _SHARED.search(name):
             ids = pc.if_else(pc.and_(pc.equal(ids, ""), are_sound(table[name])), table[name], ids)
-    return pc.utf8_trim_whitespace(ids).to_pylist()
+    return pc.utf8_trim_whitespace(ids)

@@ -53,7 +53,8 @@ class Block:
     def seems_whole(self) -> bool:
         """Whether the rest lacks only its line end, as far as can be seen."""
         text = self.rest.text
-        if not text.strip() or "\0" in text:  # some programs fill a file with zeros, then copy
+        # Some programs fill a file with zeros, and then copy into it.
+        if not text.strip() or text.endswith(("\0", "\ufffd")):
             return False
         if not self.dialect:
             return _object(text) is not None
@@ -84,13 +85,15 @@ def block_at(data: BinaryIO, offset: int, name: str) -> Block | None:
     if not _is_json_lines(head, name):
         if is_json(head):
             return None
-        dialect = sniff(head[: max(head.rfind("\n"), head.rfind("\r")) + 1] or head, cut=True)
+        dialect = _dialect(head)
 
-    lines, end = [], offset
-    for line in _split(content, encoding):
+    lines: list[Row] = []
+    end = offset
+    ready = content[: len(content) - len(content) % len("\n".encode(encoding))]
+    for line in _split(ready, encoding):
         text = line.decode(encoding, "replace")
         # A last \r may be half of \r\n.
-        last = end + len(line) == offset + len(content)
+        last = end + len(line) == offset + len(ready)
         if last and not text.endswith(("\n", dialect.line_end if dialect else "\n")):
             break
         end += len(line)
@@ -151,7 +154,7 @@ def _split(content: bytes, encoding: str) -> list[bytes]:
     cr, lf = "\r".encode(encoding), "\n".encode(encoding)
     if len(lf) == 1:
         return content.splitlines(keepends=True)
-    ends = b"|".join([cr + lf, cr, lf, rb".{,%d}\Z" % (len(lf) - 1)])
+    ends = b"|".join([cr + lf, cr, lf, rb"\Z"])
     return re.findall(rb"(?s)(?=.)(?:.{%d})*?(?:%b)" % (len(lf), ends), content)
 
 
@@ -160,11 +163,23 @@ def _encoding(top: bytes, content: bytes) -> str:
     if b"\0" not in top.rstrip(b"\0")[:1000]:
         # The first accent may come late, and half a character must not pass for a code page.
         samples = (top, content) if top.isascii() else (top,)
-        top = b"".join(each[: each.rfind(b"\n") + 1] or each for each in samples)
+        ended = b"".join(each[: max(map(each.rfind, b"\r\n")) + 1] for each in samples)
+        top = ended or top.rstrip(b"\0")
     name = codecs.lookup(encoding_of(top)).name.removesuffix("-sig")
     if name in ("utf-16", "utf-32"):
         return name + ("-le" if top.startswith(codecs.BOM_LE) else "-be")
     return name
+
+
+def _dialect(head: str) -> Dialect:
+    """A row that is half written must not pass for one of another dialect."""
+    lines = list(io.StringIO(head, newline=""))
+    if len(lines) > 1 and lines[-1][-1] not in "\r\n":
+        lines.pop()
+    dialect = sniff("".join(lines), cut=True)
+    if not dialect.quoted and len(lines) > 1 and lines[-1].count('"') % 2:
+        return sniff("".join(lines[:-1]), cut=True)
+    return dialect
 
 
 def _is_json_lines(head: str, name: str) -> bool:

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,7 +17,7 @@ from themeatlas.live.feeds.ids import digest
 ROTATED = r"(?:[._-]\d[\dT._-]*|\.old)(?:\.gz)?"
 """What rotation adds to a file's name."""
 _SAMPLE = 4096
-_MAX_GONE = 200
+_STAMP = ("name", "inode", "size", "modified", "still_since")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Mark:
     still_since: float = 0
     """When it was first seen with this size and time, by our own clock."""
     grown: bool = False
+    retired: bool = False
+    """Whether it was rotated. A file that begins as it did is then a later file, and no copy."""
     offset: int = 0
     """Bytes of a file of lines."""
     pieces: int = 0
@@ -41,8 +43,8 @@ class Mark:
     opening: int = 0
     opening_proof: str = ""
     """As `offset` and `proof`, for the end of the first post."""
-    taken: str = ""
-    """A digest of the row at the offset, if that was dealt with before its line ended."""
+    mid_row: bool = False
+    """Whether the offset is inside a row, which was dealt with before its line ended."""
     open_since: float = 0
     """Since when the row at the offset has left a quote mark open."""
     finished: bool = False
@@ -53,12 +55,12 @@ class Mark:
         return (self.inode, self.size, self.modified) == _stamp(stat)
 
     def seen(self, name: str, stat: os.stat_result, now: float) -> "Mark":
+        mark = self if name == self.name else replace(self, name=name, retired=True)
         if self.is_unchanged(stat):
-            return replace(self, name=name)
+            return mark
         inode, size, modified = _stamp(stat)
         return replace(
-            self,
-            name=name,
+            mark,
             inode=inode,
             size=size,
             modified=modified,
@@ -73,7 +75,7 @@ class Mark:
 @contextmanager
 def opened(path: Path) -> Iterator[BinaryIO]:
     size = path.stat().st_size
-    with explained(), File(path.name, size, size, partial(path.open, "rb")).unpacked() as (data, _):
+    with explained(), File(path.name, size, size, lambda: path.open("rb")).unpacked() as (data, _):
         yield data
 
 
@@ -85,60 +87,55 @@ def proof(data: BinaryIO, offset: int) -> str:
     return digest(start, data.read(size))
 
 
-def matched(
-    folder: Path, files: dict[str, os.stat_result], marks: list[Mark], serial: int, now: float
-) -> tuple[list[Mark], list[Mark]]:
-    """A mark for each file, with new ones numbered from `serial`, and the marks of files now gone.
+def recognised(
+    folder: Path, files: dict[str, os.stat_result], marks: list[Mark]
+) -> tuple[dict[str, Mark], list[Mark]]:
+    """The marks of the files that are still there, by their present names, and the other marks.
 
-    Neither names nor inodes last, so a file that has changed must show what was read of it.
+    Inodes are used again and files are emptied, so one that has changed must show what was read.
     """
-    free = dict(enumerate(marks))
-    found: dict[str, Mark] = {}
-    proofs: dict[tuple[str, int], str] = {}
-
-    def shows(name: str, offset: int, wanted: str) -> bool:
-        if offset and (name, offset) not in proofs:
-            proofs[name, offset] = ""
-            with suppress(AtlasError, OSError), opened(folder / name) as data:
-                proofs[name, offset] = proof(data, offset)
-        return proofs.get((name, offset)) == wanted
-
-    by_inode: dict[int, list[int]] = {}
-    for at, mark in free.items():
-        by_inode.setdefault(mark.inode, []).append(at)
+    by_inode: dict[int, list[Mark]] = {}
+    for mark in marks:
+        by_inode.setdefault(mark.inode, []).append(mark)
+    found = {}
     for name, stat in files.items():
-        for at in by_inode.get(stat.st_ino, []):
-            mark = marks[at]
-            same = mark.is_unchanged(stat) or (mark.name == name and not mark.offset)
-            if at in free and (same or shows(name, mark.offset, mark.proof)):
-                found[name] = free.pop(at)
+        rivals = by_inode.get(stat.st_ino, [])
+        for mark in sorted(rivals, key=lambda mark: mark.name != name):
+            if mark.is_unchanged(stat) or _goes_on(folder / name, mark):
+                found[name] = mark
+                rivals.remove(mark)
                 break
-
-    # A file that has moved on was rotated, and whatever begins as it did is a later file.
-    moved = {mark.serial for name, mark in found.items() if mark.name != name}
-    for name in sorted(files.keys() - found.keys(), key=lambda name: (not is_rotated(name), name)):
-        heirs = (at for at, mark in free.items() if shows(name, mark.offset, mark.proof))
-        if (heir := next(heirs, None)) is not None:
-            found[name] = free.pop(heir)
-            moved |= {found[name].serial} if found[name].name != name else set()
-            continue
-        originals = (
-            mark.serial
-            for mark in marks
-            if mark.name != name
-            and mark.serial not in moved
-            and not is_rotated(mark.name)
-            and shows(name, mark.opening, mark.opening_proof)
-        )
-        found[name] = Mark(name, next(originals, serial))
-        serial += 1
-
-    # A file may come back, as on a network drive, unless another has taken its name.
-    gone = [mark for mark in free.values() if mark.offset and mark.name not in files]
-    return [mark.seen(name, files[name], now) for name, mark in found.items()], gone[:_MAX_GONE]
+    return found, [mark for rivals in by_inode.values() for mark in rivals if mark.offset]
 
 
-def is_rotated(name: str) -> bool:
+def traced(data: BinaryIO, new: Mark, present: list[Mark], gone: list[Mark]) -> Mark:
+    """The mark to begin an unread file with. If it stands in for one that is `gone`, that goes.
+
+    Such a file was packed, or copied and then emptied, or written anew with more rows.
+    """
+    shown: Callable[[int], str] = cache(partial(proof, data))
+    for old in gone:
+        if shown(old.opening) == old.opening_proof and shown(old.offset) == old.proof:
+            gone.remove(old)
+            stamp = {name: getattr(new, name) for name in _STAMP}
+            retired = old.retired or old.name != new.name
+            return replace(old, **stamp, retired=retired, grown=True, finished=False, trouble="")
+    for old in (*present, *gone):
+        current = old.name != new.name and not old.retired and not _is_rotated(old.name)
+        if current and old.opening and shown(old.opening) == old.opening_proof:
+            return replace(new, serial=old.serial, retired=True)
+    return new
+
+
+def _goes_on(path: Path, mark: Mark) -> bool:
+    if not mark.offset:
+        return path.name == mark.name
+    with suppress(AtlasError, OSError), opened(path) as data:
+        return proof(data, mark.offset) == mark.proof
+    return False
+
+
+def _is_rotated(name: str) -> bool:
     return bool(re.search(rf"\.[a-zA-Z]+{ROTATED}$", name))
 
 

@@ -14,7 +14,7 @@ from themeatlas.live.feeds.ids import by_turn, identified
 from themeatlas.live.feeds.web import Server
 
 OVERLAP = 300
-"""Seconds that every round reads again."""
+"""Seconds that every round reads again, at the least."""
 _LOOKS_BACK = 6
 """How many times a span of lateness is searched as it passes."""
 
@@ -61,7 +61,8 @@ class Rounds:
         return Arrival(chunk, state, page.next is not None, page.trouble)
 
     def _round(self, state: dict[str, Any], now: float) -> dict[str, Any]:
-        since, looked = min(state["began"], now) - OVERLAP, state["looked"]
+        since = min(state["began"], now) - max(OVERLAP, self.late / 24)
+        looked = state["looked"]
         if abs(now - looked) >= self.late / _LOOKS_BACK:
             since, looked = min(since, looked - self.late), now
         since = max(since, state["first"])

@@ -2,6 +2,7 @@
 
 import ipaddress
 import json
+import logging
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -24,6 +25,9 @@ TIMEOUT = 20.0
 """Seconds of silence. A whole answer may take three times as long."""
 _MAX_REDIRECTS = 5
 _USUAL_WAIT, _MAX_WAIT = 60.0, 86_400.0
+
+# Its log quotes whole addresses, and many services want their key in the address.
+logging.getLogger("urllib3").setLevel(logging.ERROR)
 
 
 @dataclass(frozen=True)
