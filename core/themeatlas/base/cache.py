@@ -142,7 +142,10 @@ def drop_unused(head: str, seconds: float) -> None:
     """Evict the entries in a digest's family that have not been used for so long."""
     for folder in list((home() / "cache").glob(f"*-{head[:_FAMILY]}*")):
         with suppress(OSError):  # another job is evicting it, or Windows has it mapped
-            if not folder.name.startswith("partial") and time.time() - folder.stat().st_mtime > seconds:
+            if (
+                not folder.name.startswith("partial")
+                and time.time() - folder.stat().st_mtime > seconds
+            ):
                 _evict(folder)
 
 

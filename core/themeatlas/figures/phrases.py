@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from itertools import pairwise
+from time import time
 
 import pandas as pd
 
@@ -91,8 +92,8 @@ def days(first: pd.Timestamp, last: pd.Timestamp, year: bool = False) -> str:
     return end if first.day == last.day else f"{first.day}–{end}"
 
 
-def moment(time: pd.Timestamp) -> str:
-    return f"{time:%a} {time.day} {time:%b %Y, %H:%M}"
+def moment(at: pd.Timestamp) -> str:
+    return f"{at:%a} {at.day} {at:%b %Y, %H:%M}"
 
 
 def stretch(periods: Periods, first: int, last: int) -> str:
@@ -128,6 +129,14 @@ def period_length(period: str) -> str:
 def duration(seconds: int) -> str:
     units = (("weeks", 7 * _DAY), ("days", _DAY), ("hours", 3600), ("minutes", 60))
     return next(amount(seconds // size, name) for name, size in units if seconds % size == 0)
+
+
+def ago(then: float) -> str:
+    """ "12 seconds ago", by the clock on the wall."""
+    passed = max(int(time() - then), 0)
+    units = (("days", _DAY), ("hours", 3600), ("minutes", 60))
+    name, size = next((unit for unit in units if passed >= 2 * unit[1]), ("seconds", 1))
+    return f"{amount(passed // size, name)} ago"
 
 
 def period_choice(period: str) -> str:

@@ -116,7 +116,9 @@ def _write(group: Sequence[Path], names: dict[str, str], folder: Path) -> None:
     def posts(path: Path) -> pa.Table:
         batch = pq.read_table(path, use_threads=False)
         parsed = {"time": batch["time"].cast(_TIME).cast(pa.int64()).fill_null(NO_TIME)}
-        parsed |= {axis: batch[axis].cast("float32").fill_null(float("nan")) for axis in _PARSED[1:]}
+        parsed |= {
+            axis: batch[axis].cast("float32").fill_null(float("nan")) for axis in _PARSED[1:]
+        }
         own = with_columns(batch, names)
         return pa.table(parsed | {OWN + new: own[old] for old, new in names.items()})
 

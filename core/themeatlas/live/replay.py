@@ -14,10 +14,9 @@ from themeatlas.base.source import Source
 from themeatlas.ingest.arrivals import as_batch
 from themeatlas.live.intake import start_project
 from themeatlas.pipeline.corpus import Corpus
-from themeatlas.workspace import projects, store
+from themeatlas.workspace import projects
 
 SPEEDS = (1, 10, 60, 600, 3_600, 21_600)
-MAX_SPEED = 10_000_000
 _FIRST_POSTS, _AT_ONCE = 100, 50_000
 
 
@@ -43,27 +42,28 @@ class Replay:
         self._sent = int(self._times.searchsorted(self.clock, "right"))
         # A mark of its own, or a second drill on the same posts would resume the first.
         past = self._batch(0, self._sent).replace_schema_metadata({"drill": secrets.token_hex(8)})
-        self.project = start_project(past, f"Drill: {name}", self._source, self._progress())
+        self.project = start_project(past, f"Drill: {name}", self._source, [("replay", "of", name)])
 
     @property
-    def ended(self) -> bool:
-        return self._sent == len(self._order)
+    def left(self) -> int:
+        """How many posts are still to come."""
+        return len(self._order) - self._sent
 
-    def advance(self, seconds: float) -> int:
-        """Move the clock on, and add the posts that it passes. Gives their number."""
-        before = self._sent
+    @property
+    def fraction(self) -> float:
+        return self._sent / len(self._order)
+
+    def advance(self, seconds: float) -> None:
+        """Move the clock on, and add the posts that it passes."""
         self.clock = min(self.clock + seconds, float(self._times[-1]))
         due = int(self._times.searchsorted(self.clock, "right"))
         while (first := self._sent) < due:
             end = min(first + _AT_ONCE, due)
             projects.append(self.project, self._batch(first, end))
             self._sent = end
-        store.note(self.project, self._progress())
-        return self._sent - before
 
-    def _progress(self) -> store.Records:
-        left = {"clock": self.clock, "left": len(self._order) - self._sent}
-        return [("replay", key, value) for key, value in left.items()]
+    def advance_by_posts(self, posts: int) -> None:
+        self.advance(self._times[min(self._sent + posts, len(self._order)) - 1] - self.clock)
 
     @cached_property
     def _source(self) -> Source:
@@ -74,9 +74,3 @@ class Replay:
         imported = self.corpus.imported
         columns = ["time", "lat", "lon", *(OWN + name for name in imported.columns)]
         return as_batch(fetch(imported.partitions, self._order[first:end], columns), imported.roles)
-
-
-def checked_speed(speed: float) -> float:
-    if not 0 < speed <= MAX_SPEED:
-        raise AtlasError(f"The speed must be above 0 and at most {MAX_SPEED:,}.")
-    return speed

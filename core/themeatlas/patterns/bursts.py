@@ -109,7 +109,11 @@ class _Uses:
 
     @classmethod
     def of(
-        cls, recent: Recent, terms: np.ndarray, bars: sparse.csr_array, cell: np.ndarray | None = None
+        cls,
+        recent: Recent,
+        terms: np.ndarray,
+        bars: sparse.csr_array,
+        cell: np.ndarray | None = None,
     ) -> "_Uses":
         cell = np.zeros(len(recent), int) if cell is None else cell
         # Only cells with a post to test matter.
@@ -167,7 +171,9 @@ def _passing(uses: _Uses, everywhere: _Uses) -> Iterator[pd.DataFrame]:
         if window < _DAY:
             then = now - _DAY * np.arange(1, _DAYS_BACK + 1)[:, None]
             early, late = everywhere.clock.searchsorted([then - window - _HOUR, then + _HOUR])
-            usual.append((overall.between(term, early, late).sum(axis=0), (late - early).sum(axis=0)))
+            usual.append(
+                (overall.between(term, early, late).sum(axis=0), (late - early).sum(axis=0))
+            )
         pulled = [(hits + _LEAST_LOCAL * rate) / (posts + _LEAST_LOCAL) for hits, posts in usual]
         rate = np.max([rate, *pulled], axis=0)
         score, posts = contrast(voices - 1, at - first, rate, past), at + 1 - first

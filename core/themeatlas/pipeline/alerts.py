@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
 
 import numpy as np
 import xxhash
 
+from themeatlas.base.errors import AtlasError
 from themeatlas.geo.sphere import distance_km
 
 KINDS = ("urgent", "watch", "claim", "quiet", "topic", "words")
@@ -24,6 +27,10 @@ class Alerting:
     false_alerts: float = 1.0
     """How many a day chance alone may raise."""
     watch: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not 0.001 <= self.false_alerts <= 100:
+            raise AtlasError("False alerts a day must be a number from 0.001 to 100.")
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,8 @@ class Alert:
     radius_km: float = 0.0
     place: str = ""
     id: str = ""
+    number: int = 0
+    """Counts a project's alerts from one, in the order in which they were stored."""
 
     def is_near(self, other: "Alert") -> bool:
         if self.lat is None or self.lon is None or other.lat is None:
@@ -59,14 +68,15 @@ class Alert:
 def merged(known: Iterable[Alert], sightings: Iterable[Alert]) -> list[Alert]:
     """The alerts that these sightings raise or change."""
     alerts, changed = {alert.id: alert for alert in known}, {}
+    numbers = count(1 + max((alert.number for alert in alerts.values()), default=0))
     for seen in sorted(sightings, key=lambda seen: (seen.raised, -seen.score)):
         alike = [(_kinship(alert, seen), alert.score, id) for id, alert in alerts.items()]
         kinship, _, id = max(alike, default=(0, 0, ""))
         if kinship:
             alert = _updated(alerts[id], seen)
         else:
-            id = xxhash.xxh3_64_hexdigest(repr((seen.kind, seen.terms, seen.raised)).encode())
-            alert = replace(seen, id=id)
+            id = xxhash.xxh3_64_hexdigest(repr((seen.kind, seen.terms, seen.posts[-1:])).encode())
+            alert = replace(seen, id=id, number=next(numbers))
         if alert != alerts.get(id):
             alerts[id] = changed[id] = alert
     return list(changed.values())
@@ -74,7 +84,9 @@ def merged(known: Iterable[Alert], sightings: Iterable[Alert]) -> list[Alert]:
 
 def few(posts: Iterable[int]) -> tuple[int, ...]:
     ids = sorted(set(posts))
-    return tuple(ids if len(ids) <= MAX_POSTS else ids[: MAX_POSTS // 3] + ids[-MAX_POSTS * 2 // 3 :])
+    return tuple(
+        ids if len(ids) <= MAX_POSTS else ids[: MAX_POSTS // 3] + ids[-MAX_POSTS * 2 // 3 :]
+    )
 
 
 def _kinship(alert: Alert, seen: Alert) -> float:
@@ -102,16 +114,16 @@ def _same_silence(alert: Alert, seen: Alert) -> bool:
 
 def _updated(alert: Alert, seen: Alert) -> Alert:
     """The strongest sighting says what, where and how unusual."""
+    first: dict[str, Any] = {"id": alert.id, "number": alert.number, "raised": alert.raised}
     if seen.kind not in SCANNED:
-        return replace(seen, id=alert.id, raised=alert.raised, since=min(alert.since, seen.since))
+        return replace(seen, **first, since=min(alert.since, seen.since))
     lead, other = (seen, alert) if seen.score > alert.score else (alert, seen)
     terms = tuple(dict.fromkeys(lead.terms + other.terms))[:_MAX_TERMS]
     return replace(
         lead,
-        id=alert.id,
+        **first,
         terms=terms,
         since=alert.since,
-        raised=alert.raised,
         updated=max(alert.updated, seen.updated),
         posts=few(alert.posts + seen.posts),
     )

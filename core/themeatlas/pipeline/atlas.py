@@ -101,7 +101,9 @@ class Atlas:
     def notable(self) -> list[Topic]:
         """The topics to show: pinned ones first, then the user's own, then the rest in order."""
         present = [topic for topic in self.topics if topic.posts and not topic.hidden]
-        return sorted(present, key=lambda topic: (not topic.pinned, topic.group != "own", topic.rank))
+        return sorted(
+            present, key=lambda topic: (not topic.pinned, topic.group != "own", topic.rank)
+        )
 
     def sections(self) -> dict[str, list[Topic]]:
         """`notable` by section, events first. Pinned topics and the user's own stand with those."""

@@ -65,7 +65,14 @@ def bursting(grower: Grower, corpus: Corpus, new: range, alerting: Alerting) -> 
         inside = recent.rows_in(found.term, found.row, found.tiling, found.window)
         now = int(time[found.row])
         yield Alert(
-            *(term.kind, term.name, (term.known_by,), _onset(time[inside], found.expected), now, now),
+            *(
+                term.kind,
+                term.name,
+                (term.known_by,),
+                _onset(time[inside], found.expected),
+                now,
+                now,
+            ),
             *(few(posts[inside].tolist()), found.voices, round(found.expected, 3), found.score),
             *whereabouts(corpus, posts[inside]),
             place=names[cells[-1][found.row]] if names and found.tiling == len(cells) - 1 else "",
@@ -89,7 +96,9 @@ def _remembered(corpus: Corpus, new: range, automated: np.ndarray) -> list[np.nd
     posts, voice = posts[kept], voice[kept]
     time, is_new = marks.time[posts], posts >= new.start
     old = ~is_new & (time > (time[is_new].min() if is_new.any() else 0) - _MEMORY_SECONDS)
-    latest = np.partition(time[old], -_MEMORY_POSTS)[-_MEMORY_POSTS] if old.sum() > _MEMORY_POSTS else 0
+    latest = (
+        np.partition(time[old], -_MEMORY_POSTS)[-_MEMORY_POSTS] if old.sum() > _MEMORY_POSTS else 0
+    )
     thinned = old & (time < latest)
     step = int(thinned.sum()) // _MEMORY_POSTS + 1
     at = np.flatnonzero(is_new | (old & ~thinned) | (thinned & (posts % step == 0)))

@@ -100,7 +100,9 @@ class Grower:
         order = np.argsort(voice, kind="stable")
         posts, voice = posts[order], voice[order].astype(np.int32)
         at = known.voice.searchsorted(voice, "right")
-        voices = Voices(original, np.insert(known.posts, at, posts), np.insert(known.voice, at, voice))
+        voices = Voices(
+            original, np.insert(known.posts, at, posts), np.insert(known.voice, at, voice)
+        )
         # Its posts stand in another order than if it were read afresh, so it shares no results.
         digest = cache.digest(corpus.digest, first.digest)
         corpus = replace(

@@ -33,22 +33,30 @@ def urgent(corpus: Corpus, new: range, signs: Terms) -> Iterator[Alert]:
     marks = corpus.marks
     for report in urgent_reports(corpus, signs, new).itertuples():
         if corpus.voices.original[report.Index] >= new.start:  # or it only repeats an older post
-            time = int(marks.time[report.Index]) if marks.dated[report.Index] else latest_time(corpus)
+            time = (
+                int(marks.time[report.Index]) if marks.dated[report.Index] else latest_time(corpus)
+            )
             lat, lon, km = whereabouts(corpus, np.array([report.Index]))
             facts = time, time, time, few(map(int, report.posts)), 1, None, float(report.score)
             yield Alert("urgent", report.text[:_LETTERS], (report.key,), *facts, lat, lon, km)
 
 
-def claims(corpus: Corpus, since: int, how: Windowing, cues: Terms, progress: Progress) -> list[Alert]:
+def claims(
+    corpus: Corpus, since: int, how: Windowing, cues: Terms, progress: Progress
+) -> list[Alert]:
     """Those that deserve a look, have not faded, and have a post from the id `since` on."""
-    wanted = Filter(last_hours=_CLAIM_HOURS if len(corpus) > _ALL_POSTS and len(corpus.span) else None)
+    wanted = Filter(
+        last_hours=_CLAIM_HOURS if len(corpus) > _ALL_POSTS and len(corpus.span) else None
+    )
     found, now, seen = find_claims(corpus, how, (), wanted, cues, progress), latest_time(corpus), []
     for story in found.stories:
         posts, times = found.ids(story.rows), found.timeline.time[story.rows]
         if story.pressing and story.stage != "faded" and posts.max() >= since:
             first = int(times[0]) if found.timeline.dated else now
             facts = first, now, now, few(posts.tolist()), story.claiming, None, story.score
-            seen.append(Alert("claim", story.wording, story.words, *facts, *whereabouts(corpus, posts)))
+            seen.append(
+                Alert("claim", story.wording, story.words, *facts, *whereabouts(corpus, posts))
+            )
     return seen
 
 
@@ -62,10 +70,15 @@ def quiet(fit: Atlas) -> Iterator[Alert]:
     for found in quiet_places(tally, places, periods):
         if found.last_period >= len(periods) - 2:
             head, count = found.places[0], found.last_period + 1 - found.first_period
-            names, since = [places.names[at] for at in found.places], periods.edges[found.first_period]
+            names, since = (
+                [places.names[at] for at in found.places],
+                periods.edges[found.first_period],
+            )
             last = fit.scope.posts[np.isin(places.post_place, found.places)]
             last = last[np.argsort(marks.time[last])[-50:]]
-            point = [None if np.isnan(x) else float(x) for x in (places.lat[head], places.lon[head])]
+            point = [
+                None if np.isnan(x) else float(x) for x in (places.lat[head], places.lon[head])
+            ]
             yield Alert(
                 *("quiet", ", ".join(names), (names[0], str(since)), int(since), now, now),
                 *(few(last.tolist()), round(found.observed * count), found.expected * count),

@@ -8,7 +8,13 @@ import pyarrow as pa
 
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.groups import compact
-from themeatlas.geo.sphere import (distance_km, nearest_to_points, to_degrees, to_vectors, vector_sums)
+from themeatlas.geo.sphere import (
+    distance_km,
+    nearest_to_points,
+    to_degrees,
+    to_vectors,
+    vector_sums,
+)
 from themeatlas.geo.towns import name_places
 from themeatlas.pooling.tilings import make_tiling
 

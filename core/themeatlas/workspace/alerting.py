@@ -11,6 +11,8 @@ from themeatlas.workspace import store
 
 MAX_ALERTS = 2_000
 """How many of the latest are read."""
+_OF_PROJECT = "FROM records WHERE project = ? AND kind = 'alerts'"
+_NUMBER = "json_extract(value, '$.number')"
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,15 @@ def settings(project: str) -> Alerting:
 
 def alerts(project: str) -> list[Alert]:
     """The latest first."""
-    query = (
-        "SELECT value FROM records WHERE project = ? AND kind = 'alerts'"
-        " ORDER BY json_extract(value, '$.updated') DESC, key LIMIT ?"
-    )
-    return [_read(value) for (value,) in store.rows(query, project, MAX_ALERTS)]
+    return _alerts(project, f"ORDER BY {_NUMBER} DESC LIMIT ?", MAX_ALERTS)
+
+
+def after(project: str, number: int) -> list[Alert]:
+    return _alerts(project, f"AND {_NUMBER} > ? ORDER BY {_NUMBER}", number)
+
+
+def count(project: str) -> int:
+    return store.rows(f"SELECT count(*) {_OF_PROJECT}", project)[0][0]
 
 
 def listed(project: str) -> list[Listed]:
@@ -42,7 +48,9 @@ def listed(project: str) -> list[Listed]:
         return notes[alert.id]["note"] if alert.id in notes else "" if closed else None
 
     found = [Listed(alert, note(alert)) for alert in alerts(project)]
-    return sorted(found, key=lambda it: (it.note is not None, -it.alert.raised, KINDS.index(it.alert.kind)))
+    return sorted(
+        found, key=lambda it: (it.note is not None, -it.alert.raised, KINDS.index(it.alert.kind))
+    )
 
 
 def acknowledge(project: str, alert: Alert, note: str | None) -> None:
@@ -57,6 +65,11 @@ def acknowledge(project: str, alert: Alert, note: str | None) -> None:
 
 def as_records(changed: Iterable[Alert]) -> list[tuple[str, str, dict]]:
     return [("alerts", alert.id, asdict(alert)) for alert in changed]
+
+
+def _alerts(project: str, clause: str, value: int) -> list[Alert]:
+    found = store.rows(f"SELECT value {_OF_PROJECT} {clause}", project, value)
+    return [_read(value) for (value,) in found]
 
 
 @lru_cache(maxsize=2 * MAX_ALERTS)

@@ -34,9 +34,7 @@ class Setup:
 
 def recipe(source: Source, settings: Settings, posts: int) -> str:
     """Names a fit. Defaults are left out, so that a release with more settings agrees."""
-    return to_json(
-        [posts, copies.moved(_chosen(source), copies.inside), _chosen(settings)]
-    )
+    return to_json([posts, copies.moved(_chosen(source), copies.inside), _chosen(settings)])
 
 
 def is_plain(source: Source) -> bool:

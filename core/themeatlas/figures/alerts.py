@@ -1,0 +1,109 @@
+"""Alerts in the reader's words: what, where, since when and how unusual."""
+
+from html import escape
+
+import numpy as np
+
+from themeatlas.figures import cards, phrases
+from themeatlas.figures.decks import Deck, Look, deck, tip, view_of
+from themeatlas.figures.matches import markers
+from themeatlas.figures.palette import GREY, colour, rgb
+from themeatlas.figures.privacy import Privacy
+from themeatlas.pipeline.alerts import Alert
+from themeatlas.pipeline.corpus import Corpus
+from themeatlas.pooling.periods import in_zone
+
+KIND_NAMES = {
+    "urgent": "Urgent report",
+    "watch": "Watch list",
+    "claim": "Claim to check",
+    "quiet": "Gone quiet",
+    "topic": "Topic rising",
+    "words": "Sudden talk",
+}
+_WORDS, _NEAR_KM = 4, 30
+
+
+def what(alert: Alert) -> str:
+    return ", ".join(alert.terms[:_WORDS]) if alert.kind == "words" else alert.what
+
+
+def where(alert: Alert) -> str:
+    if not alert.place:
+        return "No location" if alert.lat is None else "Across the area"
+    if alert.lat is None or alert.place[0].isdigit():
+        return alert.place
+    wide = alert.radius_km > _NEAR_KM
+    return f"Within {alert.radius_km:.0f} km of {alert.place}" if wide else f"Near {alert.place}"
+
+
+def when(seconds: int, zone: str) -> str:
+    if not seconds:
+        return "an unknown time"
+    (time,) = in_zone(np.array([seconds]), zone)
+    return f"{time:%a} {time.day} {time:%b, %H:%M}"
+
+
+def unusual(alert: Alert, unit: str) -> str:
+    voices = phrases.amount(alert.voices, unit)
+    if alert.expected is None:
+        return f"{voices} passed it on" if alert.kind == "claim" else "One report, not verified"
+    if alert.expected < 0.5:
+        return f"{voices}, where there would usually be none"
+    return f"{voices}, where there would usually be {alert.expected:,.0f}"
+
+
+def card(alert: Alert, corpus: Corpus, note: str | None = None) -> str:
+    tag = f'<span class="tag alert-{alert.kind}">{KIND_NAMES[alert.kind]}</span>'
+    facts = where(alert), f"since {when(alert.since, corpus.zone)}", unusual(alert, corpus.unit)
+    seen = "" if note is None else cards.text(": ".join(filter(None, ("Acknowledged", note))))
+    heading = f'<p>{tag} <b dir="auto">{escape(cards.shortened(what(alert), 160))}</b></p>'
+    return f'<div class="alert">{heading}{cards.text(" · ".join(facts), "quiet")}{seen}</div>'
+
+
+def line(alert: Alert, corpus: Corpus) -> str:
+    facts = where(alert), f"since {when(alert.since, corpus.zone)}", unusual(alert, corpus.unit)
+    heading = f"{KIND_NAMES[alert.kind]}: {' '.join(what(alert).split())}"
+    return f"{when(alert.raised, corpus.zone)}  {' · '.join([heading, *facts])}"
+
+
+def as_json(alert: Alert, corpus: Corpus) -> dict:
+    names = "since", "raised", "updated"
+    times = in_zone(np.array([getattr(alert, name) for name in names]), corpus.zone)
+    worded = {"what": what(alert), "where": where(alert), "unusual": unusual(alert, corpus.unit)}
+    return vars(alert) | worded | {n: t.isoformat() for n, t in zip(names, times, strict=True)}
+
+
+def message(alert: Alert, corpus: Corpus, privacy: Privacy) -> tuple[str, str]:
+    """A title with no user's text in it, and a body."""
+    point = "" if alert.lat is None else f" ({alert.lat:.2f}, {alert.lon:.2f})"
+    lines = {
+        "What": " ".join(privacy.label(what(alert)).split()),
+        "Where": privacy.label(where(alert)) + point,
+        "Since": f"{when(alert.since, corpus.zone)} ({corpus.zone})",
+        "How unusual": unusual(alert, corpus.unit),
+        "Alert id": alert.id,
+    }
+    body = "\n".join(f"{name}: {value}" for name, value in lines.items())
+    return f"Theme Atlas: {KIND_NAMES[alert.kind]}", body
+
+
+def alert_map(alerts: list[tuple[Alert, bool]], look: Look) -> Deck | None:
+    """Each alert comes with whether it is open."""
+    placed = [
+        (alert, is_open) for alert, is_open in alerts if alert.lat is not None and alert.place
+    ]
+    if not placed:
+        return None
+    rows = [
+        {
+            "at": [alert.lon, alert.lat],
+            "alert": alert.id,
+            "fill": [*rgb(colour(0) if is_open else GREY), 200],
+            "tip": tip(KIND_NAMES[alert.kind], cards.shortened(what(alert), 120), where(alert)),
+        }
+        for alert, is_open in placed[::-1]
+    ]
+    lon, lat = np.array([row["at"] for row in rows]).T
+    view = view_of(np.append(lat - 0.05, lat + 0.05), np.tile(lon, 2), look)
+    return deck([], view, look, above=[markers("alerts", rows, 7, "fill", pickable=True)])

@@ -1,0 +1,61 @@
+"""What to watch and whom to tell. It comes from the command line or a file, never a browser."""
+
+import os
+import tomllib
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from pathlib import Path
+
+from themeatlas.base.errors import AtlasError
+from themeatlas.base.plain import from_json, from_plain, to_json
+from themeatlas.base.source import Source
+from themeatlas.live.feeds import Feed, feeds_from
+
+_VARIABLE = "THEMEATLAS_PLAN"
+_IN_A_FILE = ("project", "notify", "watch", "false_alerts")
+
+
+@dataclass(frozen=True)
+class Plan:
+    reading: Source
+    """How to read the posts; and the files that come first, if there are `files`."""
+    files: bool = False
+    live: str = ""
+    """A folder, a file, an address or a config file. Without it, the files are replayed."""
+    project: str = ""
+    notify: tuple[str, ...] = ()
+    watch: tuple[str, ...] = ()
+    false_alerts: float | None = None
+    speed: float = 0.0
+    """Of a replay. Zero is as fast as it can go."""
+    start: str = ""
+
+    def feeds(self) -> list[Feed]:
+        return feeds_from(self.live)
+
+    def completed(self) -> "Plan":
+        """With what its config file says, where the command line says nothing."""
+        if "://" in self.live or not self.live.lower().endswith(".toml"):
+            return self
+        self.feeds()  # which says why, if the file cannot be read
+        given = tomllib.loads(Path(self.live).expanduser().read_text("utf-8-sig"))
+        for name in given.keys() - {"feed", *_IN_A_FILE}:
+            likely = get_close_matches(name, _IN_A_FILE, 1) or _IN_A_FILE
+            raise AtlasError(f"The config file has no setting '{name}'. Use: {', '.join(likely)}.")
+        for name in ("notify", "watch"):
+            given[name] = [given[name]] if isinstance(given.get(name), str) else given.get(name, [])
+        try:
+            filed = from_plain(Plan, given | {"reading": self.reading})
+        except ValueError:
+            raise AtlasError(
+                "In the config file, project is a text, notify and watch are lists of texts, and "
+                "false_alerts is a number."
+            ) from None
+        return replace(self, **{n: getattr(self, n) or getattr(filed, n) for n in _IN_A_FILE})
+
+    def hand_to_server(self) -> None:
+        os.environ[_VARIABLE] = to_json(self)
+
+
+def servers_plan() -> Plan | None:
+    return from_json(Plan, os.environ[_VARIABLE]) if _VARIABLE in os.environ else None

@@ -1,0 +1,71 @@
+"""Whether posts are arriving. Silence from a source must never pass for calm."""
+
+import time
+from dataclasses import dataclass, field
+
+from themeatlas.base.plain import from_plain
+from themeatlas.figures import phrases
+from themeatlas.ingest.report import LEFT_OUT
+from themeatlas.workspace import store
+
+_STOPPED_SECONDS = 90
+"""A feed that is this late for its next poll is no longer being read."""
+
+
+@dataclass(frozen=True)
+class FeedStatus:
+    """Times are those of the clock on the wall."""
+
+    name: str
+    due: float
+    arrived: float | None = None
+    down: str = ""
+    """Why the last poll failed."""
+    since: float | None = None
+    """When it went down."""
+    skipped: str = ""
+    left_out: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Status:
+    feeds: tuple[FeedStatus, ...]
+    faults: tuple[str, ...] = ()
+    """Of looking for alerts, or of delivering them."""
+
+    @classmethod
+    def of(cls, project: str) -> "Status":
+        feeds = (from_plain(FeedStatus, each) for each in store.records(project, "feeds").values())
+        return cls(tuple(feeds), tuple(store.records(project, "faults").values()))
+
+    @property
+    def watched(self) -> bool:
+        return any(time.time() < feed.due + _STOPPED_SECONDS for feed in self.feeds)
+
+    @property
+    def line(self) -> str:
+        arrived = max((feed.arrived or 0 for feed in self.feeds), default=0)
+        last = f"last posts arrived {phrases.ago(arrived)}" if arrived else "no posts yet"
+        return f"{'Live' if self.watched else 'Stopped'} · {last}"
+
+    @property
+    def troubles(self) -> list[str]:
+        if self.feeds and not self.watched:
+            return ["The sources are no longer being read, so newer posts and alerts are missing."]
+        down = (
+            f"{feed.name} is down since {phrases.ago(feed.since or 0)}, so its posts are missing. "
+            + feed.down
+            for feed in self.feeds
+            if feed.down
+        )
+        return [*down, *self.faults]
+
+    @property
+    def details(self) -> list[str]:
+        """A line for each feed."""
+        lines = []
+        for feed in self.feeds:
+            last = f"last posts {phrases.ago(feed.arrived)}" if feed.arrived else "no posts yet"
+            rows = [f"{LEFT_OUT[kind]}: {n:,} left out." for kind, n in feed.left_out.items()]
+            lines.append(" ".join([f"{feed.name}: {last}.", *rows, feed.skipped]).strip())
+        return lines
