@@ -48,7 +48,9 @@ def menu(desk: Desk) -> None:
         return
     popover = st.popover("Report", icon=":material/description:", key="report", on_change="rerun")
     if not popover.open:
-        st.session_state.pop("report-job", None)  # or an old file would be offered as the news
+        # Kept, an old file would later be offered as the news.
+        if job := st.session_state.pop("report-job", None):
+            job.cancel()
         return
     with popover, st.container(width=400, gap="xsmall"):
         suffix = st.selectbox("Make", list(_KINDS), format_func=_KINDS.__getitem__)

@@ -50,6 +50,8 @@ def notice(include: frozenset[str]) -> str:
         for lead, held in (("Left out or masked", False), ("Included on request", True))
         if (names := [name for key, name in PERSONAL.items() if (key in include) == held])
     ]
+    if "columns" in include:
+        sentences.append("Those columns are not masked.")
     if "points" not in include:
         sentences.append("Points are rounded to about 1 km.")
     return " ".join([*sentences, "Names and street addresses written in the text remain."])

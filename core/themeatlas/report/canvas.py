@@ -5,6 +5,8 @@ import warnings
 from collections.abc import Callable
 from functools import cache
 from io import BytesIO
+from itertools import accumulate
+from unicodedata import east_asian_width
 
 import matplotlib
 from matplotlib import font_manager
@@ -12,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from themeatlas.base.errors import AtlasError
+from themeatlas.figures.cards import shortened
 from themeatlas.figures.printouts import printable
 
 INK, WIDTH_INCHES = "#1B2430", 7.0
@@ -50,6 +53,12 @@ def render(draw: Callable[[Figure], object], kind: str, description: str = "") -
         metadata = blank | {"Description": printable(description) or None}
         figure.savefig(file := BytesIO(), format=kind, dpi=_DPI, metadata=metadata)
     return file.getvalue()
+
+
+def fitted(text: str, letters: int) -> str:
+    """Cut to the width of this many Latin letters. Japanese and Chinese ones take two."""
+    widths = accumulate(1 + (east_asian_width(letter) in "WF") for letter in text)
+    return shortened(text, sum(width <= letters for width in widths))
 
 
 def _fonts_for(text: str) -> list[str]:

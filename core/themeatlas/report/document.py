@@ -31,6 +31,7 @@ def html(situation: Situation) -> bytes:
     """`Markup` is only for what `figures` and matplotlib have escaped themselves."""
     atlas, corpus = situation.atlas, situation.atlas.corpus
     project, shown = projects.get(situation.project), situation.leading[:_EVENTS]
+    named = situation.leading[: _EVENTS + _OTHERS]
     summary = changes.summarize(situation)
     situation.progress("Drawing the report", 0.9)
     page = _TEMPLATES.get_template("report.html").render(
@@ -48,7 +49,7 @@ def html(situation: Situation) -> bytes:
         urgent=_urgent(situation),
         quiet=_quiet(situation),
         map=maps.has_map(atlas)
-        and _svg(partial(paper_map.draw, atlas=atlas, topics=shown, keyed=False)),
+        and _svg(partial(paper_map.draw, atlas=atlas, topics=named, keyed=False)),
         has_events=bool(situation.events),
         why_none=_why_no_events(situation),
         events=[_event(situation, topic) for topic in shown],
@@ -92,7 +93,7 @@ def _urgent(situation: Situation) -> dict:
         shown = shown.assign(approximate=given.where(given != "", rough))
     return {
         "headline": urgent.headline(len(waiting), len(reports) - len(waiting)),
-        "shown": [Markup(urgent.report(row, 400)) for _, row in shown.iterrows()],
+        "shown": [Markup(urgent.report(row, 320)) for _, row in shown.iterrows()],
         "more": len(waiting) - len(shown),
         "hidden": len(situation.unmasked_urgent) - len(reports),
         "caveat": urgent.CAVEAT,

@@ -23,7 +23,7 @@ CONTENTS: Mapping[str, tuple[str, ...]] = {
 }
 """What each kind of file can hold. The first is the default."""
 MAX_PANELS = 24
-_PANELS = {"map": 12, "life-cycles": 8, "diversity": 4, "cloud": 12}
+_PANELS = {"map": MAX_PANELS, "life-cycles": 8, "diversity": 4, "cloud": 12}
 _ON_REQUEST = "cells", "posts"
 """The long tables, which a workbook of all the others does without."""
 
@@ -105,7 +105,8 @@ def _figure(situation: Situation, kind: str, what: str, numbers: Sequence[int]) 
     if what in ("life-cycles", "diversity") and not len(atlas.corpus.span):
         raise AtlasError("No post has a time, so there is no curve to draw.")
     if what == "diversity":
-        claims = _picked(situation.claims, numbers, "claim") or situation.claims[: _PANELS[what]]
+        leading = (situation.claims_to_check or situation.claims)[: _PANELS[what]]
+        claims = _picked(situation.claims, numbers, "claim") or leading
         if not (claims := [claim for claim in claims if len(claim.story.windows)]):
             raise AtlasError("There is no claim with dated posts to draw.")
         draw = partial(plots.diversities, situation=situation, claims=claims)

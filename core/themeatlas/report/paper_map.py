@@ -16,13 +16,13 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, PathPatch
 from matplotlib.path import Path
 
-from themeatlas.figures import basemap, cards, maps, phrases
+from themeatlas.figures import basemap, maps, phrases
 from themeatlas.figures.decks import Look
 from themeatlas.figures.palette import GREY, colour
 from themeatlas.geo.sphere import KM_PER_DEGREE, unwrap
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.results import Topic
-from themeatlas.report.canvas import INK, WIDTH_INCHES
+from themeatlas.report.canvas import INK, WIDTH_INCHES, fitted
 from themeatlas.workspace.launch import DASHBOARD
 
 _SHAPES = DASHBOARD / "pages" / "static" / "basemap.parquet"
@@ -107,7 +107,7 @@ def draw(figure: Figure, atlas: Atlas, topics: Sequence[Topic], keyed: bool = Tr
     _margins(axes, view, unseen=len(layers["topics"]) - len(pins))
     if listed:
         dots = [Line2D([], [], color=colour(topic.id), marker="o", ls="") for topic in listed]
-        names = [cards.shortened(phrases.title(topic), 46) for topic in listed]
+        names = [fitted(phrases.title(topic), 46) for topic in listed]
         figure.legend(dots, names, loc="lower left", ncols=2, mode="expand", borderaxespad=0.2)
 
 

@@ -14,11 +14,11 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from themeatlas.figures import cards, charts, clouds, diversity, phrases
+from themeatlas.figures import charts, clouds, diversity, phrases
 from themeatlas.figures.palette import colour
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.results import Topic
-from themeatlas.report.canvas import INK, WIDTH_INCHES
+from themeatlas.report.canvas import INK, WIDTH_INCHES, fitted
 from themeatlas.report.situation import Claim, Situation
 
 _MARKED_POINTS = 120
@@ -31,7 +31,7 @@ def life_cycles(figure: Figure, atlas: Atlas, topics: Sequence[Topic]) -> None:
     ):
         _redraw(axes, charts.curves(atlas, [charts.Spot(topic.id)], "share"), ticks=5)
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
-        axes.set_title(cards.shortened(phrases.title(topic), 90 if len(topics) == 1 else 44))
+        axes.set_title(fitted(phrases.title(topic), 90 if len(topics) == 1 else 44))
     figure.supylabel(f"Share of {atlas.unit}", size="medium")
 
 
@@ -49,7 +49,7 @@ def diversities(
         axes.set(ylabel=chart.layout.yaxis.title.text, ylim=chart.layout.yaxis.range)
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), handlelength=1, borderaxespad=0)
-        axes.set_title(cards.shortened(claim.story.name, 90) * titled)
+        axes.set_title(fitted(claim.story.name, 90) * titled)
 
 
 def word_clouds(figure: Figure, topics: Sequence[Topic]) -> None:
@@ -64,7 +64,7 @@ def word_clouds(figure: Figure, topics: Sequence[Topic]) -> None:
             axes.text(word.x, 1 - word.y, word.word, in_layout=False, **style)
         axes.set(xticks=[], yticks=[])
         axes.spines[:].set(visible=True, color="#D8DDE3")
-        axes.set_title(cards.shortened(phrases.title(topic), 90 // across))
+        axes.set_title(fitted(phrases.title(topic), 90 // across))
 
 
 def _grid(figure: Figure, panels: int, across: int, inches: float) -> list[Axes]:
