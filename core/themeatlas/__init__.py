@@ -7,10 +7,11 @@ from typing import Any
 
 from themeatlas.base.errors import AtlasError, Cancelled
 from themeatlas.base.progress import Progress, silent
-from themeatlas.base.settings import Area, Filter, Settings
+from themeatlas.base.settings import Area, Filter, Settings, typed_phrases
 from themeatlas.base.source import Source
 from themeatlas.base.windowing import Windowing
 from themeatlas.patterns.scan import Cluster, space_time_scan
+from themeatlas.pipeline.alerts import Alert
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.claims import find_claims
 from themeatlas.pipeline.corpus import Corpus, open_corpus
@@ -24,6 +25,7 @@ from themeatlas.rumors.subtopics import subtopics
 from themeatlas.text.terms import Terms
 
 __all__ = [
+    "Alert",
     "Area",
     "Atlas",
     "AtlasError",
@@ -39,6 +41,7 @@ __all__ = [
     "claims",
     "fit",
     "load",
+    "replay",
     "search",
     "space_time_scan",
     "subtopics",
@@ -125,3 +128,25 @@ def write_report(
 
     given = posts if isinstance(posts, Atlas) else Setup(Source(Path(posts)))
     opening.write_from(given, None, Path(path), what, numbers, notes, include, progress)
+
+
+def replay(
+    posts: Corpus | str | PathLike[str],
+    *,
+    start: str = "",
+    watch: str | Sequence[str] = (),
+    false_alerts: float = 1.0,
+    steps: int = 60,
+    progress: Progress = silent,
+) -> list[Alert]:
+    """The alerts that these posts would have raised as they arrived, as each last stood.
+
+    The posts before `start` are the past. The rest come in so many `steps`, between which topics,
+    claims and silences are sought.
+    """
+    from themeatlas.live.plans import Plan
+    from themeatlas.live.watch import replayed
+
+    source = posts.source if isinstance(posts, Corpus) else Source(Path(posts))
+    plan = Plan(source, start=start, watch=typed_phrases(watch), false_alerts=false_alerts)
+    return replayed(plan, progress, steps)[0]

@@ -9,7 +9,7 @@ from themeatlas.figures.decks import Deck, Look, deck, tip, view_of
 from themeatlas.figures.matches import markers
 from themeatlas.figures.palette import GREY, colour, rgb
 from themeatlas.figures.privacy import Privacy
-from themeatlas.pipeline.alerts import Alert
+from themeatlas.pipeline.alerts import SCANNED, Alert
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pooling.periods import in_zone
 
@@ -21,11 +21,12 @@ KIND_NAMES = {
     "topic": "Topic rising",
     "words": "Sudden talk",
 }
-_WORDS, _NEAR_KM = 4, 30
+_NEAR_KM = 30
 
 
 def what(alert: Alert) -> str:
-    return ", ".join(alert.terms[:_WORDS]) if alert.kind == "words" else alert.what
+    more = [term for term in alert.terms if term not in alert.what and alert.kind in SCANNED]
+    return ", ".join([alert.what, *more])
 
 
 def where(alert: Alert) -> str:

@@ -11,7 +11,7 @@ from themeatlas.base.settings import Settings
 from themeatlas.base.windowing import Windowing
 from themeatlas.geo.towns import name_places
 from themeatlas.pipeline import signs
-from themeatlas.pipeline.alerts import Alert, merged
+from themeatlas.pipeline.alerts import Alert, Sighting, merged
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.bursting import bursting
 from themeatlas.pipeline.corpus import open_corpus
@@ -48,8 +48,8 @@ class Lookout:
             progress("Looking for alerts", start / len(corpus))
             new = range(start, min(start + _AT_ONCE, len(corpus)))
             seen = [
-                *bursting(latest.grower, corpus, new, alerting.settings(self.project)),
-                *signs.urgent(corpus, new, store.records(self.project, "urgent")),
+                *bursting(latest.grower, latest.fit, new, alerting.settings(self.project)),
+                *map(Sighting, signs.urgent(corpus, new, store.records(self.project, "urgent"))),
             ]
             raised += self._keep(seen, [("lookout", "examined", new.stop)])
         return raised
@@ -60,11 +60,12 @@ class Lookout:
         if fit is self._reviewed or len(fit.corpus) == len(self.follower.first):
             return []
         self._reviewed, how = fit, Windowing(**store.records(project, "windowing"))
-        raised = self._keep(list(signs.quiet(fit)))
+        raised = self._keep(list(map(Sighting, signs.quiet(fit))))
         cues, since = store.records(project, "cues"), len(self.follower.first)
-        return raised + self._keep(signs.claims(fit.corpus, since, how, cues, progress))
+        claims = signs.claims(fit.corpus, since, how, cues, progress)
+        return raised + self._keep(list(map(Sighting, claims)))
 
-    def _keep(self, seen: Sequence[Alert], also: store.Records = ()) -> list[Alert]:
+    def _keep(self, seen: Sequence[Sighting], also: store.Records = ()) -> list[Alert]:
         with self._keeping:
             known = {alert.id: alert for alert in alerting.alerts(self.project)} if seen else {}
             changed = list(map(_named, merged(known.values(), seen)))

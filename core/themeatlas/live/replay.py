@@ -1,6 +1,7 @@
 """Loaded posts played back as if they were arriving, into a project of their own."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -52,6 +53,10 @@ class Replay:
     @property
     def fraction(self) -> float:
         return self._sent / len(self._order)
+
+    def ids(self, posts: Sequence[int]) -> tuple[int, ...]:
+        """What some of the project's posts are numbered in the corpus that is replayed."""
+        return tuple(self._order[list(posts)].tolist())
 
     def advance(self, seconds: float) -> None:
         """Move the clock on, and add the posts that it passes."""

@@ -2,8 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from time import monotonic
 
@@ -20,8 +21,8 @@ from themeatlas.live.plans import Plan
 from themeatlas.live.replay import Replay
 from themeatlas.live.status import Status
 from themeatlas.pipeline.alerts import Alert, Alerting
-from themeatlas.pipeline.corpus import open_corpus
-from themeatlas.workspace import launch, projects, store
+from themeatlas.pipeline.corpus import Corpus, open_corpus
+from themeatlas.workspace import alerting, launch, projects, store
 from themeatlas.workspace.keeper import Keeper
 from themeatlas.workspace.setups import Setup
 
@@ -47,7 +48,7 @@ class Watch:
     def of(cls, plan: Plan, progress: Progress = silent) -> "Watch":
         """Everything that can be refused is refused here, before any thread starts."""
         plan = plan.completed()
-        Alerting(plan.false_alerts or 1), Courier(plan.notify)
+        Alerting(1 if plan.false_alerts is None else plan.false_alerts), Courier(plan.notify)
         if not plan.live:
             source = projects.find(plan.project).setup.source if plan.project else plan.reading
             name = launch.SAMPLE_NAME if source.path == launch.SAMPLE else source.name
@@ -105,16 +106,15 @@ class Watch:
         with suppress(ValueError):
             _watches.remove(self)
 
-    def through(self, progress: Progress = silent, steps: int = _STEPS) -> Iterator[Alert]:
-        """A whole replay in even steps and on this thread, so that it always goes the same way."""
-        assert isinstance(replay := self.posts, Replay)
-        lookout, each = self._lookout(), replay.left // steps + 1
+    def run_through(self, replay: Replay, steps: int, progress: Progress = silent) -> None:
+        """In even steps and on this thread, so that it always goes the same way."""
+        lookout, each = self._lookout(), replay.left // max(steps, 1) + 1
         while replay.left:
             progress("Replaying", replay.fraction)
             replay.advance_by_posts(each)
-            yield from lookout.look(patient=True)
+            lookout.look(patient=True)
             lookout.follower.settle()
-            yield from lookout.review(patient=True)
+            lookout.review(patient=True)
         self._deliver()
 
     def _lookout(self) -> Lookout:
@@ -138,7 +138,7 @@ class Watch:
 
     def _deliver(self) -> float:
         if self.lookout and self.plan.notify:
-            self.courier.deliver(self.project, self.lookout.follower.latest().fit.settled.corpus)
+            self.courier.deliver(self.project, self.lookout.follower.latest(patient=True).fit.settled.corpus)
         return _LOOK_SECONDS
 
     def _play(self, replay: Replay, last: list[float]) -> float:
@@ -170,6 +170,19 @@ class Watch:
     def _unless_stopped(self, doing: str, fraction: float) -> None:
         if self._stopped.is_set():
             raise Cancelled
+
+
+def replayed(plan: Plan, progress: Progress, steps: int = _STEPS) -> tuple[list[Alert], Corpus]:
+    """The alerts of a whole replay, earliest first. Their posts have the ids of the files' own."""
+    watch = Watch.of(plan, progress)
+    assert isinstance(watch.posts, Replay)
+    replay = watch.posts
+    try:
+        watch.run_through(replay, steps, progress)
+        alerts = sorted(alerting.after(watch.project, 0), key=lambda alert: alert.raised)
+        return [replace(each, posts=replay.ids(each.posts)) for each in alerts], replay.corpus
+    finally:
+        projects.delete(watch.project)
 
 
 def watch_on(project: str) -> Watch | None:

@@ -66,7 +66,7 @@ def cells_at(lat: np.ndarray, lon: np.ndarray, km: np.ndarray) -> list[np.ndarra
 
 
 def find_bursts(recent: Recent, bars: sparse.csr_array) -> pd.DataFrame:
-    """The best cylinder of each use whose score passes its bar. Uses with no bar are not tested.
+    """The cylinders whose score passes the bar of their last use. Uses with no bar are not tested.
 
     `bars` is posts x terms. The columns are `row`, `term`, `tiling` (-1 for everywhere), `window`,
     `voices`, `posts`, `expected` and `score`, a log likelihood ratio against the posts before.
@@ -74,13 +74,11 @@ def find_bursts(recent: Recent, bars: sparse.csr_array) -> pd.DataFrame:
     tested = np.unique(bars.indices)
     everywhere = _Uses.of(recent, tested, bars[:, tested])
     tilings = (_Uses.of(recent, tested, bars[:, tested], cell) for cell in recent.cells)
-    found = pd.concat(
+    return pd.concat(
         table.assign(tiling=tiling, term=tested[table["term"]])
         for tiling, uses in enumerate([everywhere, *tilings], -1)
         for table in _passing(uses, everywhere)
     )
-    best = found.sort_values("score", ascending=False, kind="stable")
-    return best.drop_duplicates(["row", "term"]).sort_values("row", kind="stable")
 
 
 def contrast(hits: np.ndarray, posts: np.ndarray, rate: np.ndarray, past: np.ndarray) -> np.ndarray:

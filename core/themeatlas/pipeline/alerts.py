@@ -1,8 +1,8 @@
 """Alerts, and how a fresh sighting updates one instead of repeating it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,15 @@ from themeatlas.geo.sphere import distance_km
 KINDS = ("urgent", "watch", "claim", "quiet", "topic", "words")
 SCANNED = ("watch", "topic", "words")
 """The kinds that the sensitivity governs."""
-MAX_POSTS = 300
-OPEN_SECONDS = 12 * 3600
+OPEN_SECONDS = 24 * 3600
 """An alert that has not been seen again for this long is over. A later sighting is news."""
-_MAX_TERMS, _NEAR_KM, _SHARED = 30, 25, 0.5
+_FIRST_POSTS, _LATEST_POSTS = 100, 200
+_MAX_TERMS = 6
+"""All are shown, so that no event can hide in the alert of another."""
+SHARP, STRONG = 20, 30
+"""A burst's rate over the usual, and its score."""
+_SAME_ONSET = 6 * 3600
+_NEAR_KM, _TOLD = 25, 0.6
 
 
 @dataclass(frozen=True)
@@ -58,67 +63,83 @@ class Alert:
     number: int = 0
     """Counts a project's alerts from one, in the order in which they were stored."""
 
-    def is_near(self, other: "Alert") -> bool:
-        if self.lat is None or self.lon is None or other.lat is None:
-            return not (self.place and other.place) or self.place == other.place
-        away = distance_km(np.array(self.lat), np.array(self.lon), other.lat, other.lon)
-        return bool(away <= self.radius_km + other.radius_km + _NEAR_KM)
+
+@dataclass(frozen=True)
+class Sighting:
+    """What would be an alert, unless there is one for it."""
+
+    alert: Alert
+    company: Sequence[frozenset[str]] = ()
+    """For a burst: the words that each of its latest posts stands for."""
 
 
-def merged(known: Iterable[Alert], sightings: Iterable[Alert]) -> list[Alert]:
+def merged(known: Iterable[Alert], sightings: Iterable[Sighting]) -> list[Alert]:
     """The alerts that these sightings raise or change."""
     alerts, changed = {alert.id: alert for alert in known}, {}
     numbers = count(1 + max((alert.number for alert in alerts.values()), default=0))
-    for seen in sorted(sightings, key=lambda seen: (seen.raised, -seen.score)):
-        alike = [(_kinship(alert, seen), alert.score, id) for id, alert in alerts.items()]
-        kinship, _, id = max(alike, default=(0, 0, ""))
-        if kinship:
-            alert = _updated(alerts[id], seen)
+    for sighting in sorted(sightings, key=lambda each: (each.alert.raised, -each.alert.score)):
+        seen = sighting.alert
+        if host := _host(list(alerts.values()), sighting):
+            alert = _updated(host, seen)
         else:
             id = xxhash.xxh3_64_hexdigest(repr((seen.kind, seen.terms, seen.posts[-1:])).encode())
             alert = replace(seen, id=id, number=next(numbers))
-        if alert != alerts.get(id):
-            alerts[id] = changed[id] = alert
+        if alert != alerts.get(alert.id):
+            alerts[alert.id] = changed[alert.id] = alert
     return list(changed.values())
 
 
 def few(posts: Iterable[int]) -> tuple[int, ...]:
     ids = sorted(set(posts))
-    return tuple(
-        ids if len(ids) <= MAX_POSTS else ids[: MAX_POSTS // 3] + ids[-MAX_POSTS * 2 // 3 :]
-    )
+    return tuple(ids[:_FIRST_POSTS] + ids[_FIRST_POSTS:][-_LATEST_POSTS:])
 
 
-def _kinship(alert: Alert, seen: Alert) -> float:
-    """Above zero if both are about one thing. Words that burst in the same posts are."""
-    bursts = {alert.kind, seen.kind} <= {"topic", "words"}
-    if alert.kind != seen.kind and not bursts:
-        return 0
-    if seen.kind in ("urgent", "quiet"):
-        return alert.terms == seen.terms or (seen.kind == "quiet" and _same_silence(alert, seen))
+def _host(alerts: list[Alert], sighting: Sighting) -> Alert | None:
+    """The alert that a sighting is about."""
+    seen, bursts = sighting.alert, ("topic", "words")
+    kinds = bursts if seen.kind in bursts else (seen.kind,)
+    alike = [alert for alert in alerts if alert.kind in kinds]
+    if seen.kind in SCANNED:
+        alike = [alert for alert in alike if seen.since - alert.updated <= OPEN_SECONDS]
+        alike = _near(alike, seen)
+    if same := [alert for alert in alike if _is_same(alert, seen)]:
+        return max(same, key=lambda alert: alert.score)
+    if seen.score >= STRONG:  # what begins long after an alert is a new turn: "power restored"
+        alike = [alert for alert in alike if alert.raised >= seen.since - _SAME_ONSET]
+    if seen.kind not in bursts or not alike:
+        return None
+    # One event sets off many words. They are no news if its alerts account for their posts.
+    terms = [frozenset(alert.terms) - {*seen.terms} for alert in alike]
+    told = np.array([[not each.isdisjoint(post) for post in sighting.company] for each in terms])
+    return alike[told.sum(axis=1).argmax()] if told.any(axis=0).mean() >= _TOLD else None
+
+
+def _is_same(alert: Alert, seen: Alert) -> bool:
     if seen.kind == "claim":
-        return len({*alert.terms} & {*seen.terms}) >= _SHARED * len(seen.terms)
-    if seen.raised - alert.updated > OPEN_SECONDS:
-        return 0
-    if seen.terms[0] in alert.terms and alert.is_near(seen):
-        return 2
-    shared = len({*seen.posts}.intersection(alert.posts)) / len(seen.posts) if bursts else 0
-    return shared * (shared >= _SHARED)
+        return 2 * len({*alert.terms} & {*seen.terms}) >= len(seen.terms)
+    if seen.kind == "quiet":
+        return seen.since <= alert.updated + OPEN_SECONDS and bool(_near([alert], seen))
+    return seen.terms[0] in alert.terms
 
 
-def _same_silence(alert: Alert, seen: Alert) -> bool:
-    return seen.since <= alert.updated + OPEN_SECONDS and (
-        alert.place == seen.place or (alert.lat is not None and alert.is_near(seen))
-    )
+def _near(alerts: list[Alert], seen: Alert) -> list[Alert]:
+    """With no point to go by, only different names of places set two apart."""
+    lat, lon, km = np.array([(a.lat, a.lon, a.radius_km) for a in [seen, *alerts]], float).T
+    gap = distance_km(lat[1:], lon[1:], lat[0], lon[0]) - km[1:] - km[0]
+    named_alike = [seen.place == alert.place or not (seen.place and alert.place) for alert in alerts]
+    return list(compress(alerts, np.where(np.isnan(gap), named_alike, gap <= _NEAR_KM)))
 
 
 def _updated(alert: Alert, seen: Alert) -> Alert:
-    """The strongest sighting says what, where and how unusual."""
+    """An alert stays about its first terms. Their strongest sighting says where and how unusual."""
     first: dict[str, Any] = {"id": alert.id, "number": alert.number, "raised": alert.raised}
     if seen.kind not in SCANNED:
         return replace(seen, **first, since=min(alert.since, seen.since))
-    lead, other = (seen, alert) if seen.score > alert.score else (alert, seen)
-    terms = tuple(dict.fromkeys(lead.terms + other.terms))[:_MAX_TERMS]
+    leads = seen.score > alert.score and seen.terms[0] in alert.terms
+    lead = replace(seen, kind=alert.kind, what=alert.what) if leads else alert
+    # A word that is common anyway would seem to account for whatever happened next.
+    telling = seen.terms * (seen.voices >= SHARP * (seen.expected or 0))
+    terms = tuple(dict.fromkeys(alert.terms + telling))[:_MAX_TERMS]
     return replace(
         lead,
         **first,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,8 @@ from themeatlas.geo.sphere import distance_km, to_degrees, to_vectors
 from themeatlas.patterns.bursts import Recent, cells_at, find_bursts
 from themeatlas.patterns.groups import CALENDAR
 from themeatlas.patterns.lexicon import Lexicon
-from themeatlas.pipeline.alerts import Alert, Alerting, few
+from themeatlas.pipeline.alerts import SHARP, STRONG, Alert, Alerting, Sighting, few
+from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.growing import Grower
 from themeatlas.pipeline.results import Topic
@@ -23,12 +25,13 @@ from themeatlas.text.spelling import is_content
 _HOUR, _DAY = 3600, 86_400
 _MEMORY_POSTS, _MEMORY_SECONDS = 60_000, 28 * _DAY
 """Before the new posts come so many of the latest, and as many again from the weeks before."""
-_TOPIC_WORDS = 5
+_TOPIC_WORDS, _LEADING_WORDS = 5, 3
 _SHARES = {"words": 0.5, "topic": 0.25, "watch": 0.25}
 """Of the false alerts."""
 _TESTS_A_USE = 0.5
 """A use is tested in many cylinders, but these overlap, and false sightings come in clumps."""
-_EVERY_SECONDS = 900
+_RAISED, _MUCH_USED = 4, 0.05
+_EVERY_SECONDS, _COMPANY = 1800, 30
 
 
 @dataclass(frozen=True)
@@ -38,45 +41,61 @@ class _Term:
     known_by: str
 
 
-def bursting(grower: Grower, corpus: Corpus, new: range, alerting: Alerting) -> Iterator[Alert]:
+def bursting(grower: Grower, fit: Atlas, new: range, alerting: Alerting) -> Iterator[Sighting]:
     """A sighting for each burst that a `new` post ends. Copies and automated voices do not count.
 
-    `corpus` is that of a fit that the `grower` has extended.
+    The `grower` has extended the `fit`, which is on all the posts.
     """
-    fit = grower.settled
-    posts, voice, weight = _remembered(corpus, new, grower.automated_voices)
+    corpus = fit.corpus
+    entries, weight = _remembered(fit, new, grower.automated_voices)
+    posts = fit.scope.posts[entries]
     if not (is_new := posts >= new.start).any():
         return
-    rows = rows_of(corpus.tokens(), posts)
+    rows, time = rows_of(corpus.tokens(), posts), corpus.marks.time[posts]
     blocks = {"words": _words(grower.reading.rows(rows).merged(), fit.settings.stop_words)}
     blocks["topic"] = _topics(*blocks["words"], fit.topics)
     blocks["watch"] = _watched(rows, alerting.watch)
-    time = corpus.marks.time[posts]
     bars = [
         _bars(held, time, weight, is_new, alerting.false_alerts * _SHARES[kind])
         for kind, (held, _) in blocks.items()
     ]
     held = sparse.hstack([held for held, _ in blocks.values()], "csr")
-    cells, names = _cells(corpus, posts)
-    recent = Recent(held, time, voice, cells)
     terms = [term for _, known in blocks.values() for term in known]
-    for found in _thinned(find_bursts(recent, sparse.hstack(bars, "csr")), recent).itertuples():
-        term = terms[found.term]
-        inside = recent.rows_in(found.term, found.row, found.tiling, found.window)
-        now = int(time[found.row])
-        yield Alert(
-            *(
-                term.kind,
-                term.name,
-                (term.known_by,),
-                _onset(time[inside], found.expected),
-                now,
-                now,
-            ),
-            *(few(posts[inside].tolist()), found.voices, round(found.expected, 3), found.score),
-            *whereabouts(corpus, posts[inside]),
-            place=names[cells[-1][found.row]] if names and found.tiling == len(cells) - 1 else "",
+    cells, names = _cells(corpus, posts)
+    recent = Recent(held, time, fit.scope.voice[entries], cells)
+
+    @cache
+    def company(row: int, weak: bool) -> frozenset[str]:
+        """A weak burst may be put down to its posts' topic. A strong one must share words."""
+        said = (terms[term] for term in held.indices[slice(*held.indptr[row : row + 2])])
+        topic = fit.fitted.topic[entries[row]]
+        leading = fit.topics[topic].words[:_LEADING_WORDS] if weak and topic >= 0 else ()
+        return frozenset([*(term.name for term in said if term.kind == "words"), *leading])
+
+    found = find_bursts(recent, sparse.hstack(bars, "csr"))
+    found = found[_are_notable(found) | (found["term"] >= len(terms) - len(alerting.watch))]
+    for burst in _thinned(found, recent).itertuples():
+        term, now = terms[burst.term], int(time[burst.row])
+        inside = recent.rows_in(burst.term, burst.row, burst.tiling, burst.window)
+        lat, lon, km = whereabouts(corpus, posts[inside])
+        alert = Alert(
+            term.kind,
+            term.name,
+            (term.known_by,),
+            since=int(time[inside[min(int(burst.expected), len(inside) - 1)]]),
+            raised=now,
+            updated=now,
+            posts=few(posts[inside].tolist()),
+            voices=burst.voices,
+            expected=round(burst.expected, 3),
+            score=round(burst.score, 2),
+            lat=lat,
+            lon=lon,
+            radius_km=km,
+            place=names[cells[0][burst.row]] if names and burst.tiling == 0 else "",
         )
+        latest = inside[-_COMPANY:].tolist()
+        yield Sighting(alert, [company(row, burst.score < STRONG) for row in latest])
 
 
 def whereabouts(corpus: Corpus, posts: np.ndarray) -> tuple[float | None, float | None, float]:
@@ -89,21 +108,19 @@ def whereabouts(corpus: Corpus, posts: np.ndarray) -> tuple[float | None, float 
     return round(float(north), 3), round(float(east), 3), round(float(away[len(away) * 4 // 5]), 1)
 
 
-def _remembered(corpus: Corpus, new: range, automated: np.ndarray) -> list[np.ndarray]:
-    """The posts to scan in order of time, their voices, and how many posts each stands for."""
-    posts, voice, marks = corpus.voices.posts, corpus.voices.voice, corpus.marks
-    kept = (posts < new.stop) & marks.dated[posts] & ~np.isin(voice, automated)
-    posts, voice = posts[kept], voice[kept]
-    time, is_new = marks.time[posts], posts >= new.start
-    old = ~is_new & (time > (time[is_new].min() if is_new.any() else 0) - _MEMORY_SECONDS)
-    latest = (
-        np.partition(time[old], -_MEMORY_POSTS)[-_MEMORY_POSTS] if old.sum() > _MEMORY_POSTS else 0
-    )
-    thinned = old & (time < latest)
-    step = int(thinned.sum()) // _MEMORY_POSTS + 1
-    at = np.flatnonzero(is_new | (old & ~thinned) | (thinned & (posts % step == 0)))
-    at = at[np.lexsort((posts[at], time[at]))]
-    return [posts[at], voice[at], np.where(thinned[at], step, 1)]
+def _remembered(fit: Atlas, new: range, automated: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the fit to scan, in order of time, and how many posts each stands for."""
+    posts, marks = fit.scope.posts, fit.corpus.marks
+    kept = (posts < new.stop) & marks.dated[posts] & ~np.isin(fit.scope.voice, automated)
+    time = marks.time[posts]
+    is_new = kept & (posts >= new.start)
+    old = kept & ~is_new & (time > time[is_new].min(initial=2**62) - _MEMORY_SECONDS)
+    early = max(int(old.sum()) - _MEMORY_POSTS, 0)
+    thinned = old & (time < np.partition(time[old], early)[early] if early else False)
+    step = early // _MEMORY_POSTS + 1
+    rows = np.flatnonzero(is_new | (old & ~thinned) | (thinned & (posts % step == 0)))
+    rows = rows[np.lexsort((posts[rows], time[rows]))]
+    return rows, np.where(thinned[rows], step, 1)
 
 
 def _words(rows: Rows, stop_words: Sequence[str]) -> tuple[sparse.csr_array, list[_Term]]:
@@ -152,14 +169,15 @@ def _cells(corpus: Corpus, posts: np.ndarray) -> tuple[list[np.ndarray], list[st
     return [codes[posts]], names
 
 
+def _are_notable(found: pd.DataFrame) -> pd.Series:
+    """In a storm nearly every word is beyond chance. Those that matter are sharp, or much used."""
+    ratio, share = found["voices"] / found["expected"], found["voices"] / found["posts"]
+    return (ratio >= SHARP) | ((ratio >= _RAISED) & (share >= _MUCH_USED))
+
+
 def _thinned(found: pd.DataFrame, recent: Recent) -> pd.DataFrame:
-    """A burst is seen at each of its posts. Its first and best in each quarter of an hour will do."""
+    """A burst is seen at each of its posts. Its first and best in each half hour will do."""
+    found = found.sort_values(["row", "score"], ascending=[True, False], ignore_index=True)
     row = found["row"].to_numpy()
-    found = found.reset_index(drop=True)
     groups = found.groupby(["term", recent.time[row] // _EVERY_SECONDS, recent.cells[-1][row]])
     return found.loc[np.union1d(groups.head(1).index, groups["score"].idxmax())]
-
-
-def _onset(time: np.ndarray, expected: float) -> int:
-    """The first of the posts that are more than is usual."""
-    return int(time[min(int(expected), len(time) - 1)])

@@ -93,10 +93,10 @@ def nearest_places(places: Places, lat: np.ndarray, lon: np.ndarray, km: np.ndar
         return found
     north, east, reach = places.lat, places.lon, (_WIDE * places.radius_km).clip(10)
     if len(places.outlines):
-        corners = places.outlines.flatten().flatten().to_numpy().reshape(-1, 2).T[::-1]
+        x, y = places.outlines.flatten().flatten().to_numpy().reshape(-1, 2).T
         tile = places.outlines.value_parent_indices().to_numpy()
-        north, east = to_degrees(vector_sums(to_vectors(*corners), tile, len(places)))
-        reach = pd.Series(distance_km(*corners, north[tile], east[tile])).groupby(tile).max().array
+        north, east = to_degrees(vector_sums(to_vectors(y, x), tile, len(places)))
+        reach = pd.Series(distance_km(y, x, north[tile], east[tile])).groupby(tile).max().values
     place = nearest_to_points(lat[known], lon[known], to_vectors(north, east))
     away = distance_km(lat[known], lon[known], north[place], east[place])
     found[known] = np.where(np.maximum(away, km[known]) <= reach[place], place, NOWHERE)

@@ -17,8 +17,9 @@ def in_vocabulary(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The numbers of the posts' words, and where each post's start. Other words are left out."""
     rows = rows.merged()
-    known = np.arange(len(vocabulary) + len(rows.spellings)) < len(vocabulary)
-    words = unstretch(pa.concat_arrays([vocabulary, rows.spellings]), known)[len(vocabulary) :]
+    both = pa.concat_arrays([vocabulary, rows.spellings]).dictionary_encode()
+    known = np.arange(len(both.dictionary)) < len(vocabulary)
+    words = unstretch(both.dictionary, known).take(both.indices[len(vocabulary) :])
     numbers = pc.index_in(words, vocabulary)
     if stems:
         numbers = numbers.fill_null(pc.index_in(stems(words), stems(vocabulary)))
