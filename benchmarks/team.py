@@ -76,7 +76,7 @@ class Tab:
     def _take(self, message: ForwardMsg) -> bool:
         """Whether the message ends a run."""
         match message.WhichOneof("type"):
-            case "new_session" if not message.new_session.fragment_ids_this_run:
+            case "new_session" if not message.metadata.run.fragment_ids:
                 self._elements, self._polls = {}, {}
             case "navigation":
                 pages = message.navigation.app_pages
@@ -86,6 +86,9 @@ class Tab:
             case "auto_rerun":
                 poll = message.auto_rerun
                 self._polls[poll.fragment_id] = perf_counter() + poll.interval, poll.interval
+            case "stop_auto_rerun":
+                for fragment in message.stop_auto_rerun.fragment_ids:
+                    self._polls.pop(fragment, None)
             case "delta" if message.delta.HasField("new_element"):
                 element = message.delta.new_element
                 self._elements[tuple(message.metadata.delta_path)] = element

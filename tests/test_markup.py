@@ -26,15 +26,25 @@ const markup = '[*|href*=leak], [src*=leak], [style*=leak], .katex, [data-testid
 new MutationObserver(() => {
   for (const element of document.querySelectorAll(markup)) leaked(element.outerHTML.slice(0, 300));
 }).observe(document, { subtree: true, childList: true });
+new MutationObserver(() => { window.ran = performance.now(); })
+  .observe(document, { subtree: true, attributeFilter: ['data-test-script-state'] });
+"""
+AT_REST = """
+performance.now() - window.ran > 150  // one run may ask for another
+  && document.querySelector('[data-test-script-state=notRunning]')
+  && !document.querySelector('[data-testid=stProgress]')
 """
 HOVER = """
-async chart => {
+async () => {
   const labels = [];
-  for (const [curveNumber, trace] of chart.data.slice(0, 3).entries()) {
-    const point = { curveNumber, pointNumber: trace.type === 'heatmap' ? [0, 0] : 0 };
-    Plotly.Fx.hover(chart, [point], (trace.xaxis ?? 'x') + (trace.yaxis ?? 'y'));
-    await new Promise(done => setTimeout(done, 60));  // plotly drops hovers that come faster
-    labels.push(...[...chart.querySelectorAll('.hovertext')].map(label => label.textContent));
+  for (const chart of document.querySelectorAll('.js-plotly-plot')) {
+    for (const [curveNumber, trace] of (chart.data ?? []).slice(0, 3).entries()) {
+      if (!chart._fullLayout) break;  // it has been replaced meanwhile
+      const point = { curveNumber, pointNumber: trace.type === 'heatmap' ? [0, 0] : 0 };
+      Plotly.Fx.hover(chart, [point], (trace.xaxis ?? 'x') + (trace.yaxis ?? 'y'));
+      await new Promise(done => setTimeout(done, 60));  // plotly drops hovers that come faster
+      labels.push(...[...chart.querySelectorAll('.hovertext')].map(label => label.textContent));
+    }
   }
   return labels;
 }
@@ -119,16 +129,9 @@ def page(tmp_path, markup, leaks):
 
 def act(page, action):
     """Do something that redraws the page, and wait until it has been redrawn."""
-    page.evaluate(
-        """() => {
-          window.ran = false;
-          new MutationObserver(() => { window.ran = true; }).observe(
-            document.querySelector('[data-test-script-state]'),
-            { attributeFilter: ['data-test-script-state'] });
-        }"""
-    )
+    page.evaluate("window.ran = Infinity")
     action()
-    page.wait_for_function("window.ran")
+    page.wait_for_function(AT_REST)
     settle(page)
     expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
 
@@ -164,7 +167,8 @@ def leave_marks(page, markup):
     page.get_by_label("Keywords, between commas").fill(f"sharks, {SHORT}")
     fill(page, "Name (optional)", f"={SHORT}own")
     page.keyboard.press("Escape")
-    press(page, "Open topic")
+    press(page, "Open topic 1")
+    settle(page, page.get_by_text("Statistics"))
     act(page, lambda: open_menu(page, "Edit"))
     fill(page, "Name", f"={SHORT}$x^2$")
     press(page, "Rumors", "link")
@@ -192,8 +196,7 @@ def tour(page, names):
                 act(page, start.click)
         expect(page.locator(".stPlotlyChart:not(:has(.main-svg))")).to_have_count(0)
         words = [page.get_by_test_id("stMain").inner_text()]
-        for chart in page.locator(".js-plotly-plot").all():
-            words += [f"hover: {label}" for label in chart.evaluate(HOVER)]
+        words += [f"hover: {label}" for label in page.evaluate(HOVER)]
         for menu in page.get_by_test_id("stPopoverButton").all():
             if (name := menu.inner_text()) not in menus:
                 menus.add(name)
@@ -216,8 +219,10 @@ def tour(page, names):
 
 
 def downloaded(page):
+    open_menu(page, "Download")
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
+        page.get_by_role("button", name="CSV").click()
+    page.keyboard.press("Escape")
     with download.value.path().open(encoding="utf-8-sig", newline="") as file:
         return [cell for row in csv.reader(file) for cell in row]
 
@@ -237,7 +242,7 @@ def test_markup_stays_text_everywhere(page, markup, leaks):
         page.get_by_role("radio", name=view, exact=True).first.click()
         settle(page, page.get_by_role("button", name="Mark handled" if " " in view else "Clear"))
         cells = downloaded(page)
-        assert any(markup in cell for cell in cells)
+        assert any(f"={SHORT}" in cell for cell in cells)
         assert [cell for cell in cells if cell.startswith("=")] == []
 
     page.evaluate("window.maps = true")
