@@ -1,5 +1,7 @@
 """What the web server does besides running pages."""
 
+import asyncio
+import gc
 import json
 import secrets
 import sys
@@ -26,6 +28,7 @@ from themeatlas.workspace.desks import desk_for
 
 STATIC = Path(__file__).parents[1] / "static"
 _PAGES = ["", *(script.stem for script in STATIC.parent.glob("*.py"))]
+_COLLECTING_SECONDS = 20
 _YEAR = 365 * 86_400
 
 
@@ -70,11 +73,21 @@ def telling_apart(app: ASGIApp) -> ASGIApp:
     return named
 
 
+async def _collect_garbage() -> None:
+    """Python counts objects and not bytes, so by itself it leaves large arrays in cycles long."""
+    while True:
+        await asyncio.sleep(_COLLECTING_SECONDS)
+        gc.collect()
+
+
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     """Start on the opening file while the browser is still starting."""
+    gc.freeze()  # what has been imported stays, and need not be looked through again
+    collecting = asyncio.create_task(_collect_garbage())
     desk_for("")
     yield
+    collecting.cancel()
 
 
 def middleware() -> list[Middleware]:
