@@ -23,6 +23,7 @@ from typing import Any
 import httpx
 import numpy as np
 from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.Common_pb2 import StringArray
 from streamlit.proto.Element_pb2 import Element
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
@@ -47,7 +48,11 @@ class Tab:
         """For each fragment that reruns by itself: when it is next due, and its interval."""
 
     def shown(self, kind: str) -> list[Any]:
-        return [getattr(each, kind) for each in self._elements.values() if each.HasField(kind)]
+        return [
+            getattr(each, kind)
+            for each in self._elements.values()
+            if each.WhichOneof("type") == kind
+        ]
 
     async def run(self, *changed: WidgetState, fragment: str = "") -> None:
         asking = BackMsg()
@@ -116,7 +121,9 @@ async def signed_in(port: int, passphrase: str) -> AsyncIterator[Tab]:
 def some_change(tab: Tab, rng: random.Random) -> list[WidgetState]:
     """Another view or topic. A third of the time nothing, which stands for another page."""
     changes = [
-        WidgetState(id=switch.id, string_array_value={"data": [rng.choice(switch.options).content]})
+        WidgetState(
+            id=switch.id, string_array_value=StringArray(data=[rng.choice(switch.options).content])
+        )
         for switch in tab.shown("button_group")
         if switch.required  # the others are marks, which would change the project
     ] + [

@@ -22,7 +22,8 @@ FILE = f"={SHORT}<img src=leak>.csv"
 TOWNS = ["Detroit", "Pittsburgh", "Boston"]
 
 WATCHER = """
-const markup = '[*|href*=leak], [src*=leak], [style*=leak], .katex, [data-testid=stException]';
+const markup = `[href*=leak], [src*=leak], [style*=leak], .katex, .main-svg a,
+  [data-testid=stException]`;
 new MutationObserver(() => {
   for (const element of document.querySelectorAll(markup)) leaked(element.outerHTML.slice(0, 300));
 }).observe(document, { subtree: true, childList: true });

@@ -38,7 +38,7 @@ def summary(atlas: Atlas, topic: Topic) -> str:
     quotes = atlas.posts(topic.id, limit=1)["text"]
     quote = "".join(f"<q>{escape(shortened(post, _QUOTED_LETTERS))}</q>" for post in quotes)
     facts = text(_where_and_when(atlas, topic)) + text(findings.strength(atlas, topic), "quiet")
-    trend = _spark(atlas, topic)
+    trend = atlas.tally.derived(("spark", topic.id), lambda: _spark(atlas, topic))
     return f'<div class="summary"><div>{heading(topic)}{facts}</div>{trend}{quote}</div>'
 
 
