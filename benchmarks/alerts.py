@@ -88,8 +88,12 @@ def quake(disasters: Path, sandy: Path, steps: int, folder: Path) -> None:
     for axis, middle in zip(("lat", "lon"), NAPA, strict=True):
         chatter[axis] += middle - chatter[axis].median()
     for name, table in ("bare", posts), ("amid_chatter", pd.concat([posts, chatter])):
-        table[table["time"] < QUAKE + pd.Timedelta(days=1)].to_csv(path := folder / "q.csv", index=False)
-        alerts = [alert for alert in themeatlas.replay(path, steps=steps) if names(alert, ["quake"])]
+        table[table["time"] < QUAKE + pd.Timedelta(days=1)].to_csv(
+            path := folder / "q.csv", index=False
+        )
+        alerts = [
+            alert for alert in themeatlas.replay(path, steps=steps) if names(alert, ["quake"])
+        ]
         first = min((a for a in alerts if a.raised >= QUAKE.timestamp()), key=lambda a: a.raised)
         raised = f"{pd.Timestamp(first.raised, unit='s'):%H:%M:%S}"
         print_row(posts=name, raised_utc=raised, km=km_from(first, *NAPA), place=first.place)

@@ -15,12 +15,17 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from io import BytesIO
+from math import nan
 from pathlib import Path
+
+import pyarrow as pa
 
 from benchmarks.harness import planted_corpus, print_row, scratch, timed
 from themeatlas.base import executor
 from themeatlas.base.errors import EXPECTED
+from themeatlas.base.partitions import NO_TIME
 from themeatlas.base.source import Source
+from themeatlas.ingest.arrivals import as_batch
 from themeatlas.pipeline.edits import Edit, Wording
 from themeatlas.workspace import archives, projects, store, views
 from themeatlas.workspace.desk import Desk
@@ -53,8 +58,9 @@ def session(path: Path, claim: Callable[[Claim], object]) -> None:
         if finished(desk).saved:
             claim(("seed", known, desk.atlas.asked.seed))
     for count in range(1, BATCHES + 1):
-        (batch := path.with_suffix(".more.csv")).write_text(f"text\nA later post, number {count}\n")
-        projects.append(known, batch, {"feed": count})
+        post = {"time": [NO_TIME], "lat": [nan], "lon": [nan], "file.text": [f"Later post {count}"]}
+        batch = as_batch(pa.table(post), {"text": "text"})
+        projects.append(known, batch, [("positions", "feed", count)])
         claim(("append", known, count))
     archives.write(projects.find(known), file := BytesIO())
     claim(("project", archives.read(file).id, 0))

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import claims, show, state, urgent
+from pages.ui import alerts, claims, show, state, urgent
 from themeatlas.figures import cards, findings, maps
 from themeatlas.pipeline.results import Topic
 
@@ -33,6 +33,8 @@ def folded(title: str, topics: list[Topic], expanded: bool = False) -> None:
 
 left, *beside = st.columns(1 + maps.has_map(atlas))
 with left, st.container(height=570 if beside else "content", border=False, gap="xsmall"):
+    if state.desk().is_live:
+        alerts.panel(state.desk(), atlas)
     urgent.panel(state.desk())
     if not beside:
         claims.panel(state.desk())

@@ -1,12 +1,14 @@
 """What every page shares: navigation, the filter, progress and messages."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
 
-from pages.ui import guards, projects, reporting, state
+from pages.ui import guards, live, projects, reporting, state
 from pages.ui.filters import filter_menu
 from themeatlas.base.errors import EXPECTED, explained
+from themeatlas.base.settings import Filter
 from themeatlas.figures import phrases
 from themeatlas.workspace import store
 
@@ -23,6 +25,7 @@ st.html(
 page = st.navigation(
     [
         st.Page("overview.py", title="Overview", default=True),
+        st.Page("alerts.py", title="Alerts"),
         st.Page("data.py", title="Data"),
         st.Page("topics.py", title="Topics"),
         st.Page("snapshots.py", title="Snapshots"),
@@ -33,6 +36,7 @@ page = st.navigation(
     ],
     position="top",
 )
+live.await_first_posts()
 desk = state.attach()
 
 
@@ -53,6 +57,7 @@ def status() -> None:
         )
         guards.sign_out_button()
     with st.container():  # one slot, so that the page below keeps its place and its state
+        live.bar(desk, following)
         projects.messages(desk)
         if running:
             state.progress(desk.job, desk.cancel)
@@ -68,8 +73,10 @@ def status() -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 state.say("These topics have not been tested: any could be chance.", "notice")
                 st.button("Test them now", on_click=desk.start)
-        if desk.atlas and (
-            shown := phrases.conditions(desk.atlas.filter or desk.atlas.asked.scope)
+        wanted = (desk.atlas.filter or desk.atlas.asked.scope) if desk.atlas else Filter()
+        # The live bar shows the hours.
+        if shown := phrases.conditions(
+            replace(wanted, last_hours=None) if desk.is_live else wanted
         ):
             with st.container(horizontal=True, vertical_alignment="center"):
                 state.say(f"Only posts: {shown}", "notice")
@@ -79,10 +86,14 @@ def status() -> None:
 try:
     st.session_state["news"] = desk.news()
     desk.catch_up()
+    following = page.title in ("Overview", "Alerts")
+    if following and st.session_state.get("page") != page.title:
+        desk.keep_up()
+    st.session_state["page"] = page.title
     if st.session_state.get("waited") is not desk.job:
         st.session_state["waited"] = desk.job
         desk.job.wait(PATIENCE_SECONDS)
-    running, st.session_state["drawn"] = desk.job.running, desk.atlas
+    running, st.session_state["drawn"] = desk.job.running and not desk.updating, desk.atlas
     with st.container(key="unseen"):
         state.update_address()
         projects.watch(desk)

@@ -149,4 +149,4 @@ def replay(
 
     source = posts.source if isinstance(posts, Corpus) else Source(Path(posts))
     plan = Plan(source, start=start, watch=typed_phrases(watch), false_alerts=false_alerts)
-    return replayed(plan, progress, steps)[0]
+    return replayed(plan.checked(), progress, steps)[0]

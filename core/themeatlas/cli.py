@@ -9,10 +9,11 @@ from typing import Annotated
 
 import typer
 
-from themeatlas import project_commands
+from themeatlas import live_commands, project_commands
 from themeatlas.base.errors import EXPECTED, AtlasError, choose, explained
 from themeatlas.base.progress import Progress
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
+from themeatlas.base.source import Source
 from themeatlas.base.windowing import Windowing
 from themeatlas.figures import claim_printouts, printouts
 from themeatlas.options import AsJson, Files, Reading, fitting, narrowing, reading, serving, taking
@@ -32,9 +33,10 @@ app.add_typer(project_commands.app, name="projects")
 
 
 @app.command()
-@taking(server=serving, read=reading)
+@taking(server=serving, plan=live_commands.planning, read=reading)
 def serve(
     server: launch.Server,
+    plan: live_commands.Planning,
     read: Reading,
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE]...", help="Default: the invented sample.")
@@ -42,9 +44,15 @@ def serve(
     project: Annotated[
         str | None, typer.Option(metavar="NAME", help="Open a saved project instead.")
     ] = None,
+    live: Annotated[
+        str, typer.Option(metavar="SOURCE", help="Follow a folder, a file, a feed or a .toml.")
+    ] = "",
 ) -> None:
     """Start the dashboard. This is the default command."""
-    if project is None:
+    if planned := plan(read, files or [], live, project or "", False):
+        planned.hand_to_server()
+        launch.serve(Source(launch.SAMPLE), server)
+    elif project is None:
         launch.serve(read(files or [launch.SAMPLE]), server)
     elif files or read([launch.SAMPLE]) != reading()([launch.SAMPLE]):
         raise AtlasError("A project has its own files and columns. Give --project without them.")
@@ -140,6 +148,9 @@ def report(
     setup = Setup(read(files or [launch.SAMPLE]), settings, scope, hotspot_test)
     options = what, number or (), notes, include or ()
     _remark(opening.write_from(setup, project, output, *options, _to_stderr()))
+
+
+app.command()(live_commands.watch)
 
 
 def main() -> None:

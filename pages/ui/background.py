@@ -9,17 +9,30 @@ from pages.ui import state
 from themeatlas.base.progress import Progress
 
 
-def result(name: str, inputs: object, work: Callable[[Progress], Any], patience: float) -> Any:
-    """What `work` gives for these `inputs`. If `patience` seconds run out, a bar and None."""
+def result(
+    name: str,
+    inputs: object,
+    work: Callable[[Progress], Any],
+    patience: float,
+    posts: object = None,
+) -> Any:
+    """What `work` gives for these `inputs`. If `patience` seconds run out, a bar and None.
+
+    When only the `posts` have grown, the last result stays on show until the next is ready.
+    """
     desk = state.desk()
 
     def start() -> None:
-        desk.study(name, work, inputs)
+        desk.study(name, work, (inputs, posts, standing))
 
-    if name not in desk.studies or desk.studies[name].inputs != inputs:
+    job, standing = desk.studies.get(name), None
+    if job and job.inputs[0] == inputs:
+        standing = job.inputs[2] if job.result is None else job.result
+    if not job or job.inputs[0] != inputs or (job.inputs[1] != posts and not job.running):
         start()
-        desk.studies[name].wait(patience)
-    job = desk.studies[name]
+        (job := desk.studies[name]).wait(patience)
+    if job.running and standing is not None:
+        return standing
     if job.running:
         state.progress(job, job.cancel, f"cancel-{name}")
     elif job.result is None:

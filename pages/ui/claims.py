@@ -30,15 +30,16 @@ _SIDES = {
 
 
 def found(desk: Desk, patience: float) -> Claims | None:
-    corpus, cues, wanted = desk.corpus, desk.records("cues"), desk.filter
-    if not corpus:
+    atlas, cues, wanted = st.session_state["drawn"], desk.records("cues"), desk.filter
+    if not (corpus := atlas.settled.corpus if atlas else desk.corpus):
         return None
     how = Windowing(**desk.records("windowing"))
     return background.result(
         "claims",
-        (corpus, how, wanted, cues),
+        (how, wanted, cues),
         lambda progress: find_claims(corpus, how, (), wanted, cues, progress),
         patience,
+        corpus,
     )
 
 

@@ -8,9 +8,9 @@ import streamlit as st
 from pages.ui.state import control, say
 from themeatlas.base.errors import EXPECTED, explained
 from themeatlas.figures import phrases
+from themeatlas.live.watches import delete_project
 from themeatlas.workspace import archives, launch, projects
 from themeatlas.workspace.desk import Desk
-from themeatlas.workspace.desks import delete_project
 from themeatlas.workspace.projects import Project
 
 WATCH_SECONDS = 3

@@ -23,6 +23,7 @@ from pages.ui.door import Door
 from pages.ui.state import PERSON
 from themeatlas.base.errors import EXPECTED, explained
 from themeatlas.figures import basemap
+from themeatlas.live import watches
 from themeatlas.workspace import reach
 from themeatlas.workspace.desks import desk_for
 
@@ -85,7 +86,8 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     """Start on the opening file while the browser is still starting."""
     gc.freeze()  # what has been imported stays, and need not be looked through again
     collecting = asyncio.create_task(_collect_garbage())
-    desk_for("")
+    if not watches.awaiting():
+        desk_for("")
     yield
     collecting.cancel()
 
@@ -96,6 +98,7 @@ def middleware() -> list[Middleware]:
     try:
         door = Door.configured()
         reach.require_sign_in(listening, door is not None)
+        watches.begin()
     except EXPECTED as error:
         sys.exit(explained(error))
     return [

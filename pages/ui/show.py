@@ -19,6 +19,8 @@ from themeatlas.workspace import store
 
 _PHONE_WIDTH = 350
 _POSTS = 30
+_FEW_POSTS = 500
+"""A feed's very first posts do not show what ground it covers."""
 
 
 def on_phone() -> bool:
@@ -49,7 +51,11 @@ def draw(deck: Deck, key: str, on_click: Callable[[dict], object] | None = None)
     for layer in deck.layers:
         if getattr(layer, "pickable", False):
             layer.id = f"{layer.id}-{clicks}"
-    # A map keeps its viewport while its key stays the same.
+    # A map keeps its viewport while its key stays the same, so new posts must not change that.
+    if (desk := state.desk()).is_live and desk.keeper:
+        held = st.session_state.setdefault("viewports", {})
+        asked = key, desk.keeper.project, desk.filter.area, len(desk.corpus or ()) < _FEW_POSTS
+        deck.initial_view_state = held.setdefault(asked, deck.initial_view_state)
     key = f"{key}-{deck.initial_view_state.zoom}-{deck.initial_view_state.latitude}"
     st.pydeck_chart(
         deck, height=deck.height, key=key, on_select=clicked if on_click else "ignore", alt="Map"

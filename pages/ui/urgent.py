@@ -76,7 +76,7 @@ def _reports(desk: Desk, patience: float) -> pd.DataFrame | None:
         progress("Looking for urgent reports", 0.1)
         return in_atlas(urgent_reports(atlas.corpus, signs), atlas)
 
-    return background.result("urgent", (atlas.scope, atlas.filter, signs), work, patience)
+    return background.result("urgent", (atlas.filter, signs), work, patience, atlas.scope)
 
 
 def _listing(desk: Desk, reports: pd.DataFrame, handled: dict) -> None:

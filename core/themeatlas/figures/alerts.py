@@ -5,11 +5,13 @@ from html import escape
 import numpy as np
 
 from themeatlas.figures import cards, phrases
-from themeatlas.figures.decks import Deck, Look, deck, tip, view_of
+from themeatlas.figures.decks import Deck, Look, tip
+from themeatlas.figures.maps import dot_map, has_map
 from themeatlas.figures.matches import markers
 from themeatlas.figures.palette import GREY, colour, rgb
 from themeatlas.figures.privacy import Privacy
 from themeatlas.pipeline.alerts import SCANNED, Alert
+from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pooling.periods import in_zone
 
@@ -22,6 +24,10 @@ KIND_NAMES = {
     "words": "Sudden talk",
 }
 _NEAR_KM = 30
+
+
+def headline(waiting: int) -> str:
+    return phrases.amount(waiting, "open alerts") if waiting else "No open alerts"
 
 
 def what(alert: Alert) -> str:
@@ -89,12 +95,9 @@ def message(alert: Alert, corpus: Corpus, privacy: Privacy) -> tuple[str, str]:
     return f"Theme Atlas: {KIND_NAMES[alert.kind]}", body
 
 
-def alert_map(alerts: list[tuple[Alert, bool]], look: Look) -> Deck | None:
+def alert_map(alerts: list[tuple[Alert, bool]], atlas: Atlas, look: Look) -> Deck | None:
     """Each alert comes with whether it is open."""
-    placed = [
-        (alert, is_open) for alert, is_open in alerts if alert.lat is not None and alert.place
-    ]
-    if not placed:
+    if not has_map(atlas):
         return None
     rows = [
         {
@@ -103,8 +106,7 @@ def alert_map(alerts: list[tuple[Alert, bool]], look: Look) -> Deck | None:
             "fill": [*rgb(colour(0) if is_open else GREY), 200],
             "tip": tip(KIND_NAMES[alert.kind], cards.shortened(what(alert), 120), where(alert)),
         }
-        for alert, is_open in placed[::-1]
+        for alert, is_open in alerts[::-1]
+        if alert.lat is not None and alert.place
     ]
-    lon, lat = np.array([row["at"] for row in rows]).T
-    view = view_of(np.append(lat - 0.05, lat + 0.05), np.tile(lon, 2), look)
-    return deck([], view, look, above=[markers("alerts", rows, 7, "fill", pickable=True)])
+    return dot_map(atlas, markers("alerts", rows, 7, "fill", pickable=True), look)

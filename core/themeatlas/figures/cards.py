@@ -25,7 +25,7 @@ def text(words: str, kind: str = "") -> str:
 
 def heading(topic: Topic) -> str:
     number = f'<span class="number" style="background:{colour(topic.id)}">{topic.id + 1}</span>'
-    pin = " 📌" * topic.pinned
+    pin = " 📌" * topic.pinned + ' <span class="tag new">New</span>' * topic.new
     return f'<div class="topic-name">{number}<span>{escape(topic.label)}{pin}</span></div>'
 
 

@@ -107,6 +107,11 @@ def overview_map(atlas: Atlas, topics: Sequence[Topic], look: Look) -> Deck:
     )
 
 
+def dot_map(atlas: Atlas, dots: pydeck.Layer, look: Look) -> Deck:
+    """Some points, over the ground that the posts cover."""
+    return _deck(atlas, [], _view(atlas, look), look, above=[dots])
+
+
 def hotspot_map(atlas: Atlas, topic: Topic, look: Look) -> Deck:
     """A topic's posts among the other posts, and its hotspots."""
 

@@ -7,6 +7,7 @@ from time import time
 import pandas as pd
 
 from themeatlas.base.settings import Filter, Settings, parse_period, parse_places
+from themeatlas.ingest.arrivals import FILE_NAME
 from themeatlas.ingest.report import Problem
 from themeatlas.patterns.tally import THIN, TOO_FEW
 from themeatlas.pipeline.atlas import Atlas
@@ -139,6 +140,18 @@ def ago(then: float) -> str:
     return f"{amount(passed // size, name)} ago"
 
 
+def pace(speed: float) -> str:
+    """Of a replay."""
+    if speed == 1:
+        return "Real time"
+    whole = speed >= 60 and speed % 60 == 0
+    return f"{duration(int(speed))} a second" if whole else f"{speed:g} times as fast"
+
+
+def a_day(rate: float) -> str:
+    return f"{rate:g} a day" if rate >= 1 else f"1 in {1 / rate:.0f} days"
+
+
 def period_choice(period: str) -> str:
     return {"auto": "Automatic", "all": "No periods"}.get(period) or period_length(period)
 
@@ -190,6 +203,8 @@ def coverage(atlas: Atlas) -> str:
     parts = [corpus.source.name, amount(len(corpus), "posts")]
     if atlas.filter or atlas.settings.scope:
         parts[1] = f"{shown:,} of {parts[1]}"
+    if corpus.source.path.name == FILE_NAME:  # posts from a feed, which only their project names
+        del parts[0]
     if len(corpus.span):
         parts += [days(corpus.span[0], corpus.span[1], year=True), f"times in {corpus.zone}"]
     return " · ".join(parts)

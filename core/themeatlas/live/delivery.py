@@ -12,7 +12,7 @@ from themeatlas.workspace import alerting, store
 
 
 class Courier:
-    """An alert is marked as delivered after it was sent, so a crash can repeat one but lose none."""
+    """An alert is marked as delivered once it is sent, so a crash may repeat one but loses none."""
 
     def __init__(self, addresses: Sequence[str]) -> None:
         self._services = {}
@@ -30,6 +30,10 @@ class Courier:
         """A new address gets the alerts from now on."""
         known, last = store.records(project, "delivered"), alerting.count(project)
         store.note(project, [("delivered", key, last) for key in self._services.keys() - known])
+
+    def is_behind(self, project: str) -> bool:
+        sent = store.records(project, "delivered")
+        return any(sent.get(key, 0) < alerting.count(project) for key in self._services)
 
     def deliver(self, project: str, corpus: Corpus) -> None:
         """In order. One service that fails does not hold up the others."""

@@ -45,7 +45,7 @@ def start_project(batch: pa.Table, name: str, like: Source, records: store.Recor
 
 
 class Intake:
-    """With no `project`, the one that has read these feeds before; or else the first posts start one."""
+    """With no `project`, it resumes the one that read these feeds, or the first posts start one."""
 
     def __init__(self, feeds: list[Feed], reading: Source, project: str = "") -> None:
         query = "SELECT project FROM records WHERE (kind, key) = ('positions', ?)"

@@ -6,12 +6,17 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
+import pandas as pd
+
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.plain import from_json, from_plain, to_json
 from themeatlas.base.source import Source
+from themeatlas.live.delivery import Courier
 from themeatlas.live.feeds import Feed, feeds_from
+from themeatlas.pipeline.alerts import Alerting
 
 _VARIABLE = "THEMEATLAS_PLAN"
+_USUAL_SPEED = 600
 _IN_A_FILE = ("project", "notify", "watch", "false_alerts")
 
 
@@ -33,7 +38,28 @@ class Plan:
     def feeds(self) -> list[Feed]:
         return feeds_from(self.live)
 
-    def completed(self) -> "Plan":
+    def checked(self) -> "Plan":
+        """Completed, or else refused before any work is done."""
+        plan = self._completed()
+        rate = Alerting.false_alerts if plan.false_alerts is None else plan.false_alerts
+        _ = (
+            Alerting(rate, plan.watch),
+            Courier(plan.notify),
+            plan.live and plan.feeds(),
+            plan.moment,
+        )
+        return plan
+
+    @property
+    def moment(self) -> pd.Timestamp | None:
+        try:
+            return pd.Timestamp(self.start) if self.start else None
+        except ValueError:
+            raise AtlasError(
+                f"'{self.start}' is not a time. Write it like 2024-06-08 14:00."
+            ) from None
+
+    def _completed(self) -> "Plan":
         """With what its config file says, where the command line says nothing."""
         if "://" in self.live or not self.live.lower().endswith(".toml"):
             return self
@@ -54,7 +80,7 @@ class Plan:
         return replace(self, **{n: getattr(self, n) or getattr(filed, n) for n in _IN_A_FILE})
 
     def hand_to_server(self) -> None:
-        os.environ[_VARIABLE] = to_json(self)
+        os.environ[_VARIABLE] = to_json(replace(self, speed=self.speed or _USUAL_SPEED))
 
 
 def servers_plan() -> Plan | None:

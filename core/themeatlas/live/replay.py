@@ -24,7 +24,9 @@ _FIRST_POSTS, _AT_ONCE = 100, 50_000
 class Replay:
     """The project holds only the posts up to the clock, so nothing that reads it can peek ahead."""
 
-    def __init__(self, corpus: Corpus, name: str, start: pd.Timestamp | None = None) -> None:
+    def __init__(
+        self, corpus: Corpus, name: str, start: pd.Timestamp | None = None, origin: str = ""
+    ) -> None:
         """The posts before `start`, or else the first hundred, are the past that it opens on."""
         marks = corpus.marks
         dated = np.flatnonzero(marks.dated)
@@ -43,7 +45,9 @@ class Replay:
         self._sent = int(self._times.searchsorted(self.clock, "right"))
         # A mark of its own, or a second drill on the same posts would resume the first.
         past = self._batch(0, self._sent).replace_schema_metadata({"drill": secrets.token_hex(8)})
-        self.project = start_project(past, f"Drill: {name}", self._source, [("replay", "of", name)])
+        self.project = start_project(
+            past, f"Drill: {name}", self._source, [("replay", "origin", origin)]
+        )
 
     @property
     def left(self) -> int:

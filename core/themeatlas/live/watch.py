@@ -2,13 +2,13 @@
 
 import logging
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from time import monotonic
 
-import pandas as pd
+import xxhash
 from filelock import FileLock, Timeout
 
 from themeatlas.base import cache
@@ -20,7 +20,8 @@ from themeatlas.live.lookout import Lookout
 from themeatlas.live.plans import Plan
 from themeatlas.live.replay import Replay
 from themeatlas.live.status import Status
-from themeatlas.pipeline.alerts import Alert, Alerting
+from themeatlas.pipeline.alerts import Alert
+from themeatlas.pipeline.arriving import grown
 from themeatlas.pipeline.corpus import Corpus, open_corpus
 from themeatlas.workspace import alerting, launch, projects, store
 from themeatlas.workspace.keeper import Keeper
@@ -29,36 +30,40 @@ from themeatlas.workspace.setups import Setup
 _LOOK_SECONDS, _RETRY_SECONDS = 0.5, 10
 _STEPS = 60
 _log = logging.getLogger(__name__)
-_watches: list["Watch"] = []
+
+Told = Callable[[Alert, Corpus], object]
 
 
 class Watch:
-    def __init__(self, posts: Intake | Replay, plan: Plan) -> None:
-        self.posts, self.plan, self.courier = posts, plan, Courier(plan.notify)
+    def __init__(self, posts: Intake | Replay, plan: Plan, on_alert: Told | None = None) -> None:
+        self.posts, self.plan, self._on_alert = posts, plan, on_alert
         self.speed, self.paused = plan.speed, False
-        self.on_alert: Callable[[Alert], object] = lambda alert: None
-        self.lookout: Lookout | None = None
+        self._courier = Courier(plan.notify)
+        self._lookout: Lookout | None = None
         self._stopped, self._threads = threading.Event(), list[threading.Thread]()
-        self._locks = [
-            FileLock(cache.home() / f"watch-{cache.digest(key)[-32:]}.lock", 0, thread_local=False)
-            for key in ([] if self.is_drill else filter(None, [self.project, *posts.status]))  # type: ignore[union-attr]
-        ]
+        self._held = ExitStack()
 
     @classmethod
-    def of(cls, plan: Plan, progress: Progress = silent) -> "Watch":
-        """Everything that can be refused is refused here, before any thread starts."""
-        plan = plan.completed()
-        Alerting(1 if plan.false_alerts is None else plan.false_alerts), Courier(plan.notify)
+    def of(cls, plan: Plan, on_alert: Told | None = None, progress: Progress = silent) -> "Watch":
+        project = projects.find(plan.project) if plan.project else None
         if not plan.live:
-            source = projects.find(plan.project).setup.source if plan.project else plan.reading
+            source = project.setup.source if project else plan.reading
             name = launch.SAMPLE_NAME if source.path == launch.SAMPLE else source.name
-            return cls(Replay(open_corpus(source, progress), name, _moment(plan.start)), plan)
-        feeds, project = plan.feeds(), projects.find(plan.project).id if plan.project else ""
+            corpus = open_corpus(source, progress)
+            corpus = grown(corpus, projects.batches(project.id)) if project else corpus
+            return cls(
+                Replay(corpus, project.name if project else name, plan.moment), plan, on_alert
+            )
+        known = project.id if project else ""
         if plan.files:
             keeper = Keeper.resuming(Setup(plan.reading), None)[0]
             corpus = open_corpus(keeper.reading(), progress)
-            projects.keep(project := keeper.project, keeper.name, keeper.files, len(corpus))
-        return cls(Intake(feeds, plan.reading, project), plan)
+            projects.keep(known := keeper.project, keeper.name, keeper.files, len(corpus))
+        return cls(Intake(plan.feeds(), plan.reading, known), plan, on_alert)
+
+    @property
+    def running(self) -> bool:
+        return not self._stopped.is_set()
 
     @property
     def project(self) -> str:
@@ -75,40 +80,52 @@ class Watch:
         return Status(tuple(feeds), Status.of(self.project).faults)
 
     def start(self) -> "Watch":
-        try:
-            for lock in self._locks:
-                lock.acquire()
-        except Timeout:
-            raise AtlasError(
-                "Another Theme Atlas is already reading these sources into a project. "
-                "To look at it, run: themeatlas --project NAME"
-            ) from None
-        steps: dict[str, Callable[[], float]] = {"Alerts": self._look, "Claims": self._review}
-        steps["Delivery"] = self._deliver
+        steps: dict[str, Callable[[], float]] = {
+            "alerts": self._look,
+            "claims": self._review,
+            "delivery": self._deliver,
+        }
         if isinstance(posts := self.posts, Intake):
-            steps |= {feed.name + feed.key: partial(posts.take, feed) for feed in posts.feeds}
+            for key in filter(None, [self.project, *posts.status]):
+                self._hold(key)
+            steps |= {feed.key: partial(posts.take, feed) for feed in posts.feeds}
         else:
-            steps["Replay"] = partial(self._play, posts, [monotonic()])
-        self._threads = [
-            threading.Thread(None, self._repeat, None, it, daemon=True) for it in steps.items()
-        ]
-        for thread in self._threads:
-            thread.start()
-        _watches.append(self)
+            steps["replay"] = partial(self._play, posts, [monotonic()])
+        for step in steps.items():
+            self._threads.append(threading.Thread(target=self._repeat, args=step, daemon=True))
+            self._threads[-1].start()
         return self
 
     def stop(self) -> None:
         self._stopped.set()
+        deadline = monotonic() + _RETRY_SECONDS  # a feed may be waiting on a slow server
         for thread in self._threads:
-            thread.join()
-        for lock in self._locks:
-            lock.release()
-        with suppress(ValueError):
-            _watches.remove(self)
+            thread.join(max(deadline - monotonic(), 0))
+        self._held.close()
+
+    def remarks(self) -> Iterator[str]:
+        """What an operator should hear, as it happens, until a replay ends or the project goes."""
+        project, down = "", dict[str, str]()
+        while not self._stopped.wait(_LOOK_SECONDS):
+            if self.project != project:
+                project = self.project
+                yield f"Watching. To look: themeatlas --project {project[: projects.SHORT_ID]}"
+            status = self.status
+            now = {feed.name: feed.down for feed in status.feeds if feed.down}
+            now |= {f"{feed.name} ": feed.skipped for feed in status.feeds if feed.skipped}
+            now |= dict.fromkeys(status.faults, "")
+            yield from (
+                f"{name.strip()}: {why}".strip(": ") for name, why in now.items() - down.items()
+            )
+            yield from (f"Well again: {name}" for name in down.keys() - now.keys())
+            down = now
+            if isinstance(self.posts, Replay) and not self.posts.left and self._is_idle():
+                return
+        yield projects.DELETED
 
     def run_through(self, replay: Replay, steps: int, progress: Progress = silent) -> None:
         """In even steps and on this thread, so that it always goes the same way."""
-        lookout, each = self._lookout(), replay.left // max(steps, 1) + 1
+        lookout, each = self._begun(), replay.left // max(steps, 1) + 1
         while replay.left:
             progress("Replaying", replay.fraction)
             replay.advance_by_posts(each)
@@ -117,40 +134,67 @@ class Watch:
             lookout.review(patient=True)
         self._deliver()
 
-    def _lookout(self) -> Lookout:
-        if not self.lookout:
-            asked = {"watch": self.plan.watch or None, "false_alerts": self.plan.false_alerts}
+    def _hold(self, key: str) -> None:
+        name = f"watch-{xxhash.xxh3_64_hexdigest(key.encode())}.lock"
+        try:
+            self._held.enter_context(FileLock(cache.home() / name, 0, thread_local=False))
+        except Timeout:
+            self._held.close()
+            raise AtlasError(
+                "Another Theme Atlas is already reading these sources into a project. "
+                "To look at it, run: themeatlas --project NAME"
+            ) from None
+
+    def _is_idle(self) -> bool:
+        project, lookout = projects.get(self.project), self._lookout
+        examined = project and lookout and lookout.examined == project.posts
+        return bool(examined and not self._courier.is_behind(self.project))
+
+    def _begun(self) -> Lookout:
+        if not self._lookout:
+            asked = {"watch": self.plan.watch, "false_alerts": self.plan.false_alerts}
             store.note(self.project, [("alerting", *it) for it in asked.items() if it[1]])
-            self.courier.enrol(self.project)
-            self.lookout = Lookout(self.project, self._unless_stopped)
-        return self.lookout
+            self._courier.enrol(self.project)
+            self._lookout = Lookout(self.project, self._unless_stopped)
+        return self._lookout
 
     def _look(self) -> float:
-        for alert in self._lookout().look(self._unless_stopped) if self.project else ():
-            self.on_alert(alert)
+        if self.project and not projects.get(self.project):
+            self._stopped.set()
+        elif self.project:
+            self._tell(self._begun().look(self._unless_stopped))
         return _LOOK_SECONDS
 
     def _review(self) -> float:
         start = monotonic()
-        for alert in self.lookout.review(self._unless_stopped) if self.lookout else ():
-            self.on_alert(alert)
+        if self._lookout:
+            self._tell(self._lookout.review(self._unless_stopped))
         return max(2 * _LOOK_SECONDS, 3 * (monotonic() - start))
 
+    def _tell(self, raised: list[Alert]) -> None:
+        if raised and self._on_alert:
+            for alert in raised:
+                self._on_alert(alert, self._corpus)
+
     def _deliver(self) -> float:
-        if self.lookout and self.plan.notify:
-            self.courier.deliver(self.project, self.lookout.follower.latest(patient=True).fit.settled.corpus)
+        if self._lookout and self._courier.is_behind(self.project):
+            self._courier.deliver(self.project, self._corpus)
         return _LOOK_SECONDS
+
+    @property
+    def _corpus(self) -> Corpus:
+        return self._begun().follower.latest(patient=True).fit.settled.corpus
 
     def _play(self, replay: Replay, last: list[float]) -> float:
         passed, last[0] = monotonic() - last[0], monotonic()
-        if self.lookout and replay.left and not self.paused:
+        if self._lookout and replay.left and not self.paused:
             replay.advance(passed * self.speed)
         return 1
 
     def _repeat(self, name: str, step: Callable[[], float]) -> None:
         """A step that fails is told to the users, and tried again."""
         told: str | None = None
-        while not self._stopped.is_set():
+        while self.running:
             try:
                 wait, fault = step(), ""
             except Cancelled:
@@ -168,13 +212,13 @@ class Watch:
             self._stopped.wait(wait)
 
     def _unless_stopped(self, doing: str, fraction: float) -> None:
-        if self._stopped.is_set():
+        if not self.running:
             raise Cancelled
 
 
 def replayed(plan: Plan, progress: Progress, steps: int = _STEPS) -> tuple[list[Alert], Corpus]:
     """The alerts of a whole replay, earliest first. Their posts have the ids of the files' own."""
-    watch = Watch.of(plan, progress)
+    watch = Watch.of(plan, None, progress)
     assert isinstance(watch.posts, Replay)
     replay = watch.posts
     try:
@@ -183,15 +227,3 @@ def replayed(plan: Plan, progress: Progress, steps: int = _STEPS) -> tuple[list[
         return [replace(each, posts=replay.ids(each.posts)) for each in alerts], replay.corpus
     finally:
         projects.delete(watch.project)
-
-
-def watch_on(project: str) -> Watch | None:
-    """The watch that this process keeps on a project. For "", one that has no posts yet."""
-    return next((watch for watch in _watches if watch.project == project), None)
-
-
-def _moment(written: str) -> pd.Timestamp | None:
-    try:
-        return pd.Timestamp(written) if written else None
-    except ValueError:
-        raise AtlasError(f"'{written}' is not a time. Write it like 2024-06-08 14:00.") from None

@@ -10,8 +10,8 @@ import xxhash
 
 from themeatlas.base.errors import AtlasError
 from themeatlas.geo.sphere import distance_km
+from themeatlas.patterns.lexicon import phrases_of
 
-KINDS = ("urgent", "watch", "claim", "quiet", "topic", "words")
 SCANNED = ("watch", "topic", "words")
 """The kinds that the sensitivity governs."""
 OPEN_SECONDS = 24 * 3600
@@ -36,6 +36,7 @@ class Alerting:
     def __post_init__(self) -> None:
         if not 0.001 <= self.false_alerts <= 100:
             raise AtlasError("False alerts a day must be a number from 0.001 to 100.")
+        phrases_of(self.watch)  # refuses too many
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Alert:
     """Times are those of posts, in seconds since 1970."""
 
     kind: str
+    """One of `SCANNED`, or "urgent", "claim" or "quiet"."""
     what: str
     terms: tuple[str, ...]
     """What it is recognised by when it is seen again."""
@@ -89,6 +91,14 @@ def merged(known: Iterable[Alert], sightings: Iterable[Sighting]) -> list[Alert]
     return list(changed.values())
 
 
+def near(alerts: list[Alert], lat: float, lon: float | None, km: float) -> list[Alert]:
+    """Those that come within `km` of a point, or have no position."""
+    north, east, reach = (
+        np.array([(a.lat, a.lon, a.radius_km) for a in alerts], float).reshape(-1, 3).T
+    )
+    return list(compress(alerts, ~(distance_km(north, east, lat, lon) > reach + km)))
+
+
 def few(posts: Iterable[int]) -> tuple[int, ...]:
     ids = sorted(set(posts))
     return tuple(ids[:_FIRST_POSTS] + ids[_FIRST_POSTS:][-_LATEST_POSTS:])
@@ -124,10 +134,9 @@ def _is_same(alert: Alert, seen: Alert) -> bool:
 
 def _near(alerts: list[Alert], seen: Alert) -> list[Alert]:
     """With no point to go by, only different names of places set two apart."""
-    lat, lon, km = np.array([(a.lat, a.lon, a.radius_km) for a in [seen, *alerts]], float).T
-    gap = distance_km(lat[1:], lon[1:], lat[0], lon[0]) - km[1:] - km[0]
-    named_alike = [seen.place == alert.place or not (seen.place and alert.place) for alert in alerts]
-    return list(compress(alerts, np.where(np.isnan(gap), named_alike, gap <= _NEAR_KM)))
+    if seen.lat is not None:
+        return near(alerts, seen.lat, seen.lon, seen.radius_km + _NEAR_KM)
+    return [alert for alert in alerts if not seen.place or alert.place in (seen.place, "")]
 
 
 def _updated(alert: Alert, seen: Alert) -> Alert:

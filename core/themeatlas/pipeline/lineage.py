@@ -1,4 +1,4 @@
-"""As posts arrive and are fitted again, each topic keeps its id, and so its colour, and its name."""
+"""As posts arrive and are fitted again, each topic keeps its name, its id and so its colour."""
 
 from dataclasses import replace
 

@@ -72,6 +72,7 @@ def _narrowing(wanted: Filter) -> list[str]:
     words = [word for keyword in wanted.keywords for word in ("--keyword", keyword)]
     for option, day in (("--first-day", wanted.first_day), ("--last-day", wanted.last_day)):
         words += [option, day.isoformat()] if day else []
+    words += ["--last-hours", f"{wanted.last_hours:g}"] if wanted.last_hours else []
     if area := wanted.area:
         words += ["--near", *(f"{number:.7g}" for number in (area.lat, area.lon, area.km))]
     for column, values in wanted.columns:

@@ -1,6 +1,6 @@
 """All that a report or an export is made from, with what is personal already taken out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -11,19 +11,22 @@ import pandas as pd
 from themeatlas.base.progress import Progress, silent
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter
 from themeatlas.base.windowing import Windowing
+from themeatlas.figures import alerts as wording
 from themeatlas.figures import cards, phrases
 from themeatlas.figures.privacy import Privacy
+from themeatlas.pipeline.alerts import SCANNED
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.claims import find_claims
 from themeatlas.pipeline.results import Topic
 from themeatlas.pipeline.stories import Claims, Story
 from themeatlas.pipeline.urgent import in_atlas, urgent_reports
 from themeatlas.pipeline.verdicts import Mark, marks_for
-from themeatlas.workspace import store
+from themeatlas.workspace import alerting, store
 
 HANDOVER = "handover", "notes"
 """The kind and key of the record that holds a project's handover notes."""
 MAX_NOTES = 20_000
+_ALERTS = 12
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,6 @@ class Situation:
     include: frozenset[str] = frozenset()
     notes: str = ""
     test: str = HOTSPOT_TESTS[0]
-    alerts: Sequence[AlertRow] | None = None
-    """None where nothing is watching, which is not the same as no alerts."""
     progress: Progress = silent
     made: datetime = field(default_factory=lambda: datetime.now(UTC))
 
@@ -85,6 +86,26 @@ class Situation:
 
     def records(self, kind: str) -> Mapping[str, Any]:
         return store.records(self.project, kind) if self.project else {}
+
+    @cached_property
+    def alerts(self) -> list[AlertRow] | None:
+        """The first open ones, and all with a note. None where nothing is watching."""
+        if not alerting.is_live(self.project):
+            return None
+        corpus, listed = self.unmasked.corpus, alerting.listed(self.project, self.unmasked)
+        # The other kinds have sections of their own, unless someone has left a note.
+        listed = [each for each in listed if each.alert.kind in SCANNED or each.note]
+        waiting = [each for each in listed if each.note is None]
+        return [
+            AlertRow(
+                wording.what(each.alert),
+                wording.where(each.alert),
+                wording.when(each.alert.since, corpus.zone),
+                wording.unusual(each.alert, corpus.unit),
+                each.note,
+            )
+            for each in waiting[:_ALERTS] + [each for each in listed if each.note]
+        ]
 
     @cached_property
     def events(self) -> list[Topic]:

@@ -6,12 +6,16 @@ from dataclasses import asdict, dataclass
 from functools import lru_cache
 
 from themeatlas.base.plain import from_json, from_plain
-from themeatlas.pipeline.alerts import KINDS, Alert, Alerting
-from themeatlas.workspace import store
+from themeatlas.pipeline.alerts import Alert, Alerting, near
+from themeatlas.pipeline.atlas import Atlas
+from themeatlas.pipeline.signs import latest_time
+from themeatlas.workspace import projects, store
 
 MAX_ALERTS = 2_000
 """How many of the latest are read."""
-_OF_PROJECT = "FROM records WHERE project = ? AND kind = 'alerts'"
+_OF_PROJECT = "FROM records WHERE project = ?1 AND kind = 'alerts'"
+_FRESH_SECONDS = 3 * 3600
+_PRECEDENCE = {"urgent": 0, "watch": 1, "quiet": 2, "claim": 3}
 _NUMBER = "json_extract(value, '$.number')"
 
 
@@ -39,18 +43,44 @@ def count(project: str) -> int:
     return store.rows(f"SELECT count(*) {_OF_PROJECT}", project)[0][0]
 
 
-def listed(project: str) -> list[Listed]:
-    """The open alerts first, and of those the latest. Handling an urgent report closes its alert."""
+def listed(project: str, atlas: Atlas) -> list[Listed]:
+    """Those that pass an atlas's hours and area: what is still going on first, strongest first.
+
+    An alert with no position may well be in the area. Handling an urgent report closes its alert.
+    """
     notes, handled = store.records(project, "acknowledged"), store.records(project, "handled")
+    wanted, now = atlas.filter or atlas.asked.scope, latest_time(atlas.corpus)
+    found = alerts(project)
+    if wanted.last_hours:
+        found = [alert for alert in found if now - alert.updated < 3600 * wanted.last_hours]
+    if area := wanted.area:
+        found = near(found, area.lat, area.lon, area.km)
 
     def note(alert: Alert) -> str | None:
         closed = alert.kind == "urgent" and alert.terms[0] in handled
         return notes[alert.id]["note"] if alert.id in notes else "" if closed else None
 
-    found = [Listed(alert, note(alert)) for alert in alerts(project)]
-    return sorted(
-        found, key=lambda it: (it.note is not None, -it.alert.raised, KINDS.index(it.alert.kind))
-    )
+    def order(alert: Alert) -> tuple:
+        age = max(now - alert.updated, 0) // _FRESH_SECONDS
+        return age, _PRECEDENCE.get(alert.kind, len(_PRECEDENCE)), -alert.score
+
+    return [Listed(alert, note(alert)) for alert in sorted(found, key=order)]
+
+
+def waiting(project: str) -> int:
+    """How many alerts nobody has seen to."""
+    seen = "SELECT key FROM records WHERE project = ?1 AND kind IN ('acknowledged', 'handled')"
+    unseen = f"key NOT IN ({seen}) AND json_extract(value, '$.terms[0]') NOT IN ({seen})"
+    return store.rows(f"SELECT count(*) {_OF_PROJECT} AND {unseen}", project)[0][0]
+
+
+def is_live(project: str) -> bool:
+    query = "SELECT 1 FROM records WHERE project = ? AND kind IN ('feeds', 'lookout', 'replay')"
+    return bool(store.rows(f"{query} LIMIT 1", project)) or projects.batch_count(project) > 0
+
+
+def watch_for(project: str, terms: tuple[str, ...]) -> None:
+    store.record(project, "alerting", "watch", Alerting(watch=terms).watch)
 
 
 def acknowledge(project: str, alert: Alert, note: str | None) -> None:

@@ -11,10 +11,11 @@ from themeatlas.base.errors import EXPECTED, AtlasError, explained
 from themeatlas.base.progress import Progress, part
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
 from themeatlas.base.source import Source
+from themeatlas.pipeline.alerts import Alert
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus, open_corpus
 from themeatlas.pipeline.edits import Edit
-from themeatlas.workspace import archives, launch, projects, store, views
+from themeatlas.workspace import alerting, archives, launch, projects, store, views
 from themeatlas.workspace.jobs import Job, wait_for_cancelled
 from themeatlas.workspace.keeper import Keeper
 from themeatlas.workspace.setups import Setup
@@ -92,6 +93,11 @@ class Desk:
     def saved(self) -> bool:
         """Whether all that is on show would outlast a crash."""
         return bool(self.keeper and self.keeper.saved)
+
+    @property
+    def is_live(self) -> bool:
+        """Whether posts arrive in the project, or ever have."""
+        return bool(self.keeper and alerting.is_live(self.keeper.project))
 
     @property
     def can_undo(self) -> bool:
@@ -178,6 +184,12 @@ class Desk:
     def record(self, kind: str, key: str, value: Any) -> None:
         """Keep a JSON value, or forget it if it is None."""
         self._write(store.record, kind, key, value)
+
+    def acknowledge(self, alert: Alert, note: str | None) -> None:
+        self._write(alerting.acknowledge, alert, note)
+
+    def watch_for(self, terms: tuple[str, ...]) -> None:
+        self._write(alerting.watch_for, terms)
 
     def news(self) -> object:
         """A value that changes when anyone changes the project."""

@@ -21,7 +21,7 @@ _cancelled_lock = threading.Lock()
 class Job:
     """Runs `work` at once. When it has ended, it has a `result`, or `trouble` says why not."""
 
-    def __init__(self, work: Callable[[Progress], object], inputs: object = None) -> None:
+    def __init__(self, work: Callable[[Progress], object], inputs: Any = None) -> None:
         self.inputs = inputs
         """What the result is for, so that it is known when to start again."""
         self.doing, self.fraction, self.trouble = "Starting", 0.0, ""

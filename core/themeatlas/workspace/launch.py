@@ -46,8 +46,12 @@ def serve(source: Source, server: Server) -> None:
 
 def serve_project(project: str, server: Server) -> None:
     """Become the Streamlit server, opening on the project with this id."""
-    os.environ["THEMEATLAS_PROJECT"] = project
+    open_on(project)
     _become(server)
+
+
+def open_on(project: str) -> None:
+    os.environ["THEMEATLAS_PROJECT"] = project
 
 
 def _become(server: Server) -> None:

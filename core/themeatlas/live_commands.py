@@ -1,0 +1,105 @@
+"""The `themeatlas watch` command, and the options that `serve` shares with it."""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from themeatlas.base.errors import AtlasError
+from themeatlas.base.progress import silent
+from themeatlas.base.settings import typed_phrases
+from themeatlas.figures.printouts import printable
+from themeatlas.options import Reading, reading, taking
+from themeatlas.workspace import launch, projects
+
+if TYPE_CHECKING:
+    from themeatlas.live.plans import Plan
+    from themeatlas.pipeline.alerts import Alert
+    from themeatlas.pipeline.corpus import Corpus
+
+Planning = Callable[[Reading, list[Path], str, str, bool], "Plan | None"]
+"""From how to read, the first files, the live source, the project, and whether a replay is of
+the source. None if nothing is live."""
+
+
+def planning(
+    replay: Annotated[
+        bool, Option("--replay", help="Play the files as if they were live.")
+    ] = False,
+    speed: Annotated[
+        float | None, Option(min=0.01, max=1e7, help="Of a replay: 60 is an hour a minute.")
+    ] = None,
+    start: Annotated[
+        str, Option(metavar="TIME", help="Of a replay. Earlier posts are its past.")
+    ] = "",
+    watch: Annotated[list[str] | None, Option(metavar="TERM", help="Alert on it sooner.")] = None,
+    false_alerts: Annotated[float | None, Option(help="Allowed a day. Default: 1.")] = None,
+    notify: Annotated[
+        list[str] | None,
+        Option(metavar="ADDRESS", envvar="THEMEATLAS_NOTIFY", help="Send alerts here, by Apprise."),
+    ] = None,
+) -> Planning:
+    def plan(
+        read: Reading, files: list[Path], live: str, project: str, either: bool
+    ) -> "Plan | None":
+        if either and (replay or speed or start):
+            files, live = [*files, Path(live)], ""
+        if live and (replay or speed or start):
+            raise AtlasError(
+                "A live source cannot be replayed. Leave out --replay, --speed and --start."
+            )
+        if files and project:
+            raise AtlasError("A project has its own files. Give --project without them.")
+        if not (live or replay or speed or start):
+            if watch or false_alerts:
+                raise AtlasError("Alerts need posts that arrive. Add --live SOURCE or --replay.")
+            return None
+        from themeatlas.live.plans import Plan
+
+        alerting = tuple(notify or ()), typed_phrases(watch or ()), false_alerts
+        given = read(files or [launch.SAMPLE]), bool(files), live, project
+        return Plan(*given, *alerting, speed or 0, start).checked()
+
+    return plan
+
+
+@taking(plan=planning, read=reading)
+def watch(
+    source: Annotated[
+        str,
+        Argument(help="A folder, a growing file, a feed's address, or a .toml that lists them."),
+    ],
+    plan: Planning,
+    read: Reading,
+    past: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Earlier posts, which show what is usual.")
+    ] = None,
+    project: Annotated[str, Option(metavar="NAME", help="Add to this saved project.")] = "",
+    as_json: Annotated[bool, Option("--json", help="Print a line of JSON for each.")] = False,
+) -> None:
+    """Follow live posts with no browser, and print each alert."""
+    from themeatlas.figures import alerts
+    from themeatlas.live.watch import Watch, replayed
+
+    def tell(alert: "Alert", corpus: "Corpus") -> None:
+        line = json.dumps(alerts.as_json(alert, corpus)) if as_json else alerts.line(alert, corpus)
+        print(printable(line), flush=True)
+
+    asked = plan(read, past or [], source, project, True)
+    assert asked
+    if not (asked.live or asked.speed):
+        found, corpus = replayed(asked, silent)
+        for alert in found:
+            tell(alert, corpus)
+        return
+    kept = Watch.of(asked, tell).start()
+    try:
+        for remark in kept.remarks():
+            print(printable(remark), file=sys.stderr, flush=True)
+    finally:
+        kept.stop()
+        if kept.is_drill:
+            projects.delete(kept.project)

@@ -1,0 +1,113 @@
+"""Alerts: the first few on the Overview, and all of them on their own page."""
+
+import streamlit as st
+
+from pages.ui import show, state
+from themeatlas.base.settings import typed_phrases
+from themeatlas.figures import alerts as figures
+from themeatlas.figures import phrases
+from themeatlas.pipeline.alerts import SCANNED, Alert
+from themeatlas.pipeline.atlas import Atlas
+from themeatlas.workspace import alerting
+from themeatlas.workspace.alerting import Listed
+from themeatlas.workspace.desk import Desk
+
+_FIRST, _PAGE = 2, 10
+_RATES = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+
+
+def panel(desk: Desk, atlas: Atlas) -> None:
+    """Urgent reports, claims and silences have panels of their own."""
+    waiting = [it for it in _listed(desk, atlas) if it.note is None and it.alert.kind in SCANNED]
+    with st.container(key="alerts" if waiting else "calm-alerts", gap=None):
+        with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+            state.say(figures.headline(len(waiting)), "strong" if waiting else "quiet")
+            if st.button("See all", type="tertiary", key="link-alerts"):
+                st.switch_page("alerts.py")
+        for each in waiting[:_FIRST]:
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                st.html(figures.card(each.alert, atlas.corpus))
+                _posts(each.alert, atlas)
+
+
+def page(desk: Desk, atlas: Atlas) -> None:
+    listed = _listed(desk, atlas)
+    waiting = sum(each.note is None for each in listed)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("What has just changed?", width="content")
+        lists = {"open": "Open", "seen": "Acknowledged"}
+        seen = state.switch("Alerts", "alerts_view", lists) == "seen"
+        kinds = {None: "All kinds"} | figures.KIND_NAMES
+        options = {"format_func": kinds.get, "label_visibility": "collapsed", "width": 170}
+        kind = state.choice(st.selectbox, "Kind", "kind_view", list(kinds), None, **options)
+        with st.popover("Sensitivity and watch list"):
+            _settings(desk)
+    shown = [it for it in listed if (it.note is not None) == seen and kind in (None, it.alert.kind)]
+    left, right = st.columns([6, 5], gap="medium")
+    with right:
+        points = [(each.alert, each.note is None) for each in shown]
+        if deck := figures.alert_map(points, atlas, show.look(560, 430)):
+            show.draw(deck, "alerts", lambda row: state.choose(alert=row["alert"]))
+            st.caption("Click a dot to read it. Alerts felt across the area have none.")
+    with left:
+        if clicked := [each for each in shown if each.alert.id == desk.choices.get("alert")]:
+            st.button("Show all alerts", on_click=state.choose, kwargs={"alert": None})
+        else:
+            acknowledged = f", {len(listed) - waiting:,} acknowledged" * (waiting < len(listed))
+            state.say(figures.headline(waiting) + acknowledged, "strong" if waiting else "quiet")
+        box = st.container(height=410, border=False, gap="xsmall")
+        for each in clicked or shown[show.page_of(len(shown), _PAGE, "alerts")]:
+            with box.container(
+                horizontal=True, vertical_alignment="center", key=f"row-{each.alert.id}"
+            ):
+                st.html(figures.card(each.alert, atlas.corpus, each.note))
+                _posts(each.alert, atlas)
+                _acknowledging(desk, each)
+
+
+def _listed(desk: Desk, atlas: Atlas) -> list[Listed]:
+    return alerting.listed(desk.keeper.project, atlas) if desk.keeper else []
+
+
+def _posts(alert: Alert, atlas: Atlas) -> None:
+    if st.button("Posts", type="tertiary", key=f"link-{alert.id}"):
+        arrived = [post for post in alert.posts if post < len(atlas.corpus)]
+        show.open_posts(posts=arrived, title=f"Alert: {figures.what(alert)}")
+
+
+def _acknowledging(desk: Desk, each: Listed) -> None:
+    alert = each.alert
+    if each.note is not None:
+        st.button(
+            "Reopen", key=f"handled-{alert.id}", on_click=desk.acknowledge, args=(alert, None)
+        )
+        return
+    menu = st.popover("Acknowledge", key=f"acknowledge-{alert.id}")
+    with menu, st.form(f"form-{alert.id}", border=False, width=320):
+        key = f"note-{alert.id}"
+        st.text_input("Note", key=key, placeholder="Who is on it, and how", max_chars=1_000)
+        st.form_submit_button(
+            "Done", on_click=lambda: desk.acknowledge(alert, st.session_state[key]), type="primary"
+        )
+
+
+def _settings(desk: Desk) -> None:
+    now = alerting.settings(desk.keeper.project if desk.keeper else "")
+    state.control(
+        st.select_slider,
+        "False alerts, at most",
+        now.false_alerts,
+        lambda rate: desk.record("alerting", "false_alerts", rate),
+        options=sorted({*_RATES, now.false_alerts}),
+        format_func=phrases.a_day,
+        help="How often chance alone may raise one. Allow more, and real ones come sooner.",
+    )
+    state.control(
+        st.text_area,
+        "Watch list, one term a line",
+        "\n".join(now.watch),
+        lambda typed: desk.watch_for(typed_phrases(typed)),
+        placeholder="gas leak\nflood*",
+        help="These raise an alert sooner than other words do. `flood*` takes any ending.",
+    )
+    st.caption("Both apply to everyone, from the next post on.")
