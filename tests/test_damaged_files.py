@@ -141,3 +141,8 @@ def test_damaged_coordinates_raise_no_error(spelling, changes):
     values = column(edited(spelling, changes), "40.75")
     assert parse_degrees(values)[1] == 40.75
     assert np.isnan(parse_pairs(values)[0][1])
+
+
+def test_a_backslash_before_a_doubled_quote_mark_is_no_escape():
+    table = read_batch(b'text,ward\n"a sign says \\""\nkeep out",Mill\n').table
+    assert table["text"].to_pylist() == ['a sign says \\"\nkeep out']

@@ -33,6 +33,12 @@ SPELLINGS = [
     "4-Mar-24 21:15",
     "04/Mar/2024:21:15:00 +0000",
     "04MAR2024:21:15:00",
+    "04MAR24:21:15:00",
+    "2024-Mar-04 21:15",
+    "Mar-04-2024 21:15",
+    "2024. 03. 04. 21:15",
+    "04.03.2024, 21:15 Uhr",
+    "20240304 21:15",
     "4. MÄRZ 2024, 21:15",
     "4 de marzo de 2024 9:15\xa0p. m.",
     "2024年03月04日21時15分",
@@ -61,6 +67,15 @@ def test_one_column_may_mix_spellings_and_blanks():
 @pytest.mark.parametrize("day", ["2024-03-04", "20240304", "4 March 2024", "45355"])
 def test_a_date_alone_is_midnight(day):
     assert read(day) == [seconds("2024-03-04")]
+
+
+@given(
+    st.datetimes(datetime(2000, 1, 1), datetime(2030, 1, 1)),
+    st.sampled_from(["%b %d", "%a %b %d", "%d %b", "%d-%b", "%d.%m.", "%d/%m"]),
+    st.sampled_from(["%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p"]),
+)
+def test_an_hour_is_never_taken_for_a_missing_year(when, day, clock):
+    assert read(when.strftime(f"{day} {clock}")) == [NO_TIME]
 
 
 def test_twelve_am_is_midnight_and_twelve_pm_is_noon():

@@ -234,6 +234,8 @@ def _is_escaped(head: str, delimiter: str, cut: bool) -> bool:
         return False
     if not _quotes_close(head, delimiter, cut):
         return True
+    if not cut and bare.count('"') % 2:
+        return False
     # Both readings are sound. Taking the end of "C:\data\" for an escape would run rows together.
     escaped, plain = (_regularity(_rows(text, delimiter, most=None)) for text in (bare, head))
     return escaped >= plain and not re.search(rf'[^{delimiter}\r\n]""', bare)

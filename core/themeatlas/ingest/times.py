@@ -41,25 +41,29 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _CLOCK = (
     r"(?P<hour>\d\d?)(?:[:.h時时](?P<minute>\d\d?)(?:[:.分](?P<second>\d\d?)(?:[.,]\d+)?)?[分秒]?)?"
-    r"\pZ*(?:(?P<half>[ap])\.? ?m\.?)?"
+    r"\pZ*(?:(?P<half>[ap])\.? ?m\.?|uhr|hrs)?"
 )
 _ZONE = (
     rf" *(?P<zone>{'|'.join(_ZONES)})?"
-    r"(?:(?P<sign>[+-])(?P<east_hours>\d\d?):?(?P<east_minutes>\d\d)?"
+    r"(?:(?P<sign>[+-])(?P<east_hours>\d\d?):?(?P<east_minutes>[0-5]\d)?"
     r"(?: *\(.*\)|\[.*\]| [a-z]{3,4})?)?"
 )
 CLOCK_ALONE = r"(?i)^\s*\d\d?(?:[:.h]\d\d|\pZ*[ap]\.?m)"
 _MIDNIGHT = r"(?i)[t ]+(?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? *am)\s*$"
-_THEN_CLOCK = rf"(?:(?:[t日:]|日?,? +(?:at +|- +)?){_CLOCK}{_ZONE}|日)?"
+_THEN_CLOCK = rf"(?:(?:[t日]|[日.]?,? +(?:at +|- +)?){_CLOCK}{_ZONE}|[日.])?"
 _NUMERIC = rf"{_WEEKDAY}(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<middle>\d\d?)[-/.] ?{_YEAR}"
 _SPELLINGS = [
-    rf"(?P<year>\d{{4}})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?){_THEN_CLOCK}",
+    rf"(?P<year>\d{{4}})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?){_THEN_CLOCK}",
     rf"{_WEEKDAY}{_DAY}(?: de |[-/ ])?{_MONTH}(?: de |[-/, ]*){_YEAR}{_THEN_CLOCK}",  # RFC 822
     rf"{_WEEKDAY}{_MONTH} +{_DAY} {_CLOCK}{_ZONE} (?P<year>\d{{4}})",  # Twitter
-    rf"{_WEEKDAY}{_MONTH} +{_DAY},? {_YEAR}{_THEN_CLOCK}",
+    rf"{_WEEKDAY}{_MONTH}(?: +|-){_DAY}(?:,? |-){_YEAR}{_THEN_CLOCK}",
+    rf"(?P<year>\d{{4}})[-/ ]{_MONTH}[-/ ]{_DAY}{_THEN_CLOCK}",
+    # Apache and SAS. After a space these digits would be an hour: "4 Mar 21:15:00" has no year.
+    rf"{_DAY}[-/]?{_MONTH}[-/]?{_YEAR}:{_CLOCK}{_ZONE}",
     _NUMERIC + _THEN_CLOCK,
     r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)"
     rf"(?:t?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?{_ZONE})?",
+    rf"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d){_THEN_CLOCK}",
     r"(?P<epoch>\d{9,10})(?:\d{3}|\d{6}|\d{9})?(?:\.\d+)?",
     r"(?P<serial>[3-5]\d{4}(?:[.,]\d+)?)",  # a spreadsheet's days, from 1982 to 2064
 ]
