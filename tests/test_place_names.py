@@ -42,6 +42,11 @@ def km_off(found, lat, lon):
         ("OK so ME and HI are just words", []),
         ("A watch is up for Washington County", []),
         ("", []),
+        ("Flooding in Sa\u0303o Paulo", ["Sa\u0303o Paulo"]),
+        ("The U.S. Senate met as snow fell in Ohio", ["Ohio"]),
+        ("Cholera is spreading in West Africa and across Asia", []),
+        ("it is getting worse imo", []),
+        ("No water in Gaza", ["Gaza"]),
     ],
 )
 def test_places_are_told_from_other_words(text, names):
@@ -88,6 +93,17 @@ def test_a_field_resolves_to_its_town(value, lat, lon):
     assert found.km[0] < 40
 
 
+@pytest.mark.parametrize(
+    ("area", "lat", "lon"), [("Kuwait", 29.5, 47.75), ("Fiji", -18, 178), ("Scotland", 56, -4)]
+)
+def test_an_area_lies_at_its_point_in_geonames(area, lat, lon):
+    assert km_off(resolve_fields([area]), lat, lon) < 5
+
+
+def test_a_field_may_name_a_continent():
+    assert resolve_fields(["Africa"]).km[0] > 1000
+
+
 def test_an_unknown_town_falls_back_on_its_state_and_is_as_vague():
     found = resolve_fields(["Qwertyville, Kansas"])
     assert found.name.to_pylist() == ["Kansas"]
@@ -123,6 +139,17 @@ def test_folding_keeps_offsets():
 def test_any_text_gives_spans_in_order_and_inside_it(text):
     offsets = [0, *(at for span in spans(text, world()) for at in span[:2]), len(text)]
     assert offsets == sorted(offsets)
+
+
+_PIECES = [*"#, .\u0301\ufe0fİ東🌊", "Paris", "TX", "U.S", "#InRome", "in ", "89.999", "-179.999"]
+
+
+@given(st.lists(st.lists(st.sampled_from(_PIECES)).map("".join), min_size=1))
+def test_any_texts_give_places_that_are_in_them_and_on_the_globe(texts):
+    for found in find_places(pa.array(texts)), resolve_fields(texts):
+        lengths = np.array(list(map(len, texts)))[found.post]
+        assert ((found.start >= 0) & (found.start < found.end) & (found.end <= lengths)).all()
+        assert ((np.abs(found.lat) <= 90) & (np.abs(found.lon) <= 180)).all()
 
 
 _PHRASES = st.lists(st.sampled_from(["aa", "bb", "cc"]), min_size=1, max_size=3).map(" ".join)

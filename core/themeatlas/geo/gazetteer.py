@@ -15,6 +15,7 @@ from themeatlas.geo.towns import towns
 
 _PEOPLE_PER_KM2 = 3000
 _EVERYDAY_ZIPF, _LARGE = 4.5, 50_000
+_VAST_KM = 500
 _UNDOUBTED = 10**12
 """The population given to a user's own places, so that none is ever doubted."""
 
@@ -73,10 +74,10 @@ class Gazetteer:
         return frozenset(keys.filter(common).to_pylist()) - {*keys.filter(large).to_pylist()}
 
     @cached_property
-    def countries(self) -> np.ndarray:
-        """The places that hold others and lie in none."""
-        outer = np.unique(self.within[self.within >= 0])
-        return outer[self.within[outer] < 0]
+    def vast(self) -> frozenset[int]:
+        """Continents, and stretches such as the Middle East that have no border or centre."""
+        loose = (self.within < 0) & (self.km >= _VAST_KM) & (self.population < _UNDOUBTED)
+        return frozenset(np.setdiff1d(np.flatnonzero(loose), self.within).tolist())
 
     def namesakes(self, row: int) -> range:
         """The rows that share the key whose first row this is."""
@@ -112,6 +113,13 @@ def world() -> Gazetteer:
         _table("within")["within"].to_numpy(),
         spellings,
     )
+
+
+@cache
+def country_middles() -> tuple[np.ndarray, ...]:
+    """The latitude and longitude of each country's middle, and its reach in km."""
+    countries = _table("areas").select(["middle_lat", "middle_lon", "km"]).drop_null()
+    return tuple(column.to_numpy() for column in countries.columns)
 
 
 def own_gazetteer(

@@ -95,5 +95,6 @@ def _believed(texts: pa.Array, resolver: Resolver, sure: bool = False) -> Iterat
     for post, text in enumerate(texts.to_pylist()):
         if text and (found := spans(text, resolver.gazetteer)):
             for span, place, score in resolver.read(text, found):
-                if score >= 0 and (not sure or max(score, span.cue) >= SURE):
+                believed = score >= 0 and place not in resolver.gazetteer.vast
+                if believed and (not sure or max(score, span.cue) >= SURE):
                     yield post, span.start, span.end, place

@@ -33,6 +33,8 @@ _RAREST = 3.0
 _FAMOUS, _FAME = 500_000, 0.6
 """Large cities and countries are in print more than even their populations explain."""
 _LOWER_CASE_COST = 1.0
+_SLANG_LETTERS = 3
+"""In lower case, a name this short is mostly something else: "imo", "soo"."""
 _OFTEN, _FAMILIAR = 3, 1.0
 _CODE_COST = 1.2
 """Of a state's or airport's code on its own, as most short words in capitals are neither."""
@@ -111,7 +113,8 @@ class Resolver:
                 score = min(score, 0.3) - _CODE_COST
         elif written.islower() and not whole and text[span.start - 1 : span.start] != "#":
             word = self.gazetteer.columns["also"][span.row] & Also.WORD.value
-            score -= _LOWER_CASE_COST * (2 if word or span.words > 1 else 1)
+            doubted = word or span.words > 1 or len(written) <= _SLANG_LETTERS
+            score -= _LOWER_CASE_COST * (2 if doubted else 1)
         return Reading(span, best.place, min(score, _BEST_ALONE) + span.cue)
 
     def _nested(self, text: str, inner: Span, outer: Span, whole: bool) -> tuple[int, int] | None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from themeatlas.geo.gazetteer import town_km, world
+from themeatlas.geo.gazetteer import country_middles, town_km
 from themeatlas.geo.sphere import distance_km, nearest, to_vectors
 from themeatlas.geo.towns import towns
 
@@ -53,9 +53,8 @@ def _country_km(point: complex, lat: np.ndarray, lon: np.ndarray) -> float:
 
     A real spot has other posts around it, or is what a local file is about.
     """
-    known, countries = world(), world().countries
-    away = distance_km(known.lat[countries], known.lon[countries], point.real, point.imag)
-    reaches = known.km[countries][away <= _MIDDLE * known.km[countries]]
+    north, east, reaches = country_middles()
+    reaches = reaches[distance_km(north, east, point.real, point.imag) <= _MIDDLE * reaches]
     if not len(reaches):
         return 0
     km, step = float(reaches.min()), len(lat) // _SAMPLE + 1

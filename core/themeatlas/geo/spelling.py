@@ -34,4 +34,4 @@ def shortened(words: list[str]) -> list[str]:
 
 def name_key(name: str) -> str:
     """ "Saint-Étienne" and "ST ETIENNE" both give "st etienne"."""
-    return " ".join(shortened(WORD.findall(fold(name))))
+    return " ".join(shortened(WORD.findall(fold(unicodedata.normalize("NFC", name)))))

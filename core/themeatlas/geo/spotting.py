@@ -1,6 +1,7 @@
 """Stretches of text that are spelled like a place, and how much they read like one."""
 
 import re
+import unicodedata
 from bisect import bisect_left
 from functools import lru_cache
 from itertools import accumulate, compress, count
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from themeatlas.base.strings import is_unspaced
 from themeatlas.geo.gazetteer import Gazetteer
-from themeatlas.geo.spelling import WORD, fold, shortened
+from themeatlas.geo.spelling import WORD, fold, name_key, shortened
 from themeatlas.text.breaks import word_edges
 
 _NOT_PROSE = re.compile(r"https?://\S+|www\.\S+|[@&]\w+")
@@ -34,6 +35,9 @@ _TRAILS = {
     **dict.fromkeys(["state", "police", "airport", "residents", "town", "village", "island"], 1.0),
     **dict.fromkeys(["street", "st", "road", "rd", "avenue", "ave", "blvd", "lane", "drive"], -2.0),
     **dict.fromkeys(["times", "post", "airlines", "airways", "united", "fc", "river"], -2.0),
+    # Bodies and papers are named after a place, whatever place the post is about.
+    **dict.fromkeys(["senate", "congress", "army", "navy", "embassy", "geological"], -2.0),
+    **dict.fromkeys(["news", "journal", "tribune", "herald", "gazette", "daily"], -2.0),
     **dict.fromkeys(["university", "college", "says", "said"], -1.0),
 }
 _IN_LONGER_NAME = -1.0
@@ -78,6 +82,8 @@ def _words(text: str, known: dict[str, int]) -> tuple[list[str], list[int], list
     pieces = WORD.split(fold(text))  # a gap, a word, a gap, and so on
     offsets = list(accumulate(map(len, pieces)))
     words, starts, ends = pieces[1::2], offsets[:-1:2], offsets[1::2]
+    if not unicodedata.is_normalized("NFC", text):  # macOS writes an accent after its letter
+        words = list(map(name_key, words))
     for tag in _HUMPED.finditer(text) if "#" in text else ():
         at = bisect_left(starts, tag.start(1))
         if ends[at] == tag.end(1) and known.get(words[at], -1) < 0:
@@ -104,7 +110,8 @@ def _cue(
             cue += _LEADS[words[before]]
         elif touching and text[starts[before] : ends[before]].istitle():
             cue += _IN_LONGER_NAME
-    if after < len(words) and text[ends[last] : starts[after]] in ("", " "):
+    dotted = last > first and text[ends[last] - 2] == "."  # the stop after "U.S" ends no sentence
+    if after < len(words) and text[ends[last] + dotted : starts[after]] in ("", " "):
         if words[after] in _TRAILS:
             cue += _TRAILS[words[after]]
         elif text[starts[after] : ends[after]].istitle():
