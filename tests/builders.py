@@ -2,13 +2,21 @@
 
 import csv
 import io
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from themeatlas.base.source import Source
+from themeatlas.ingest.arrivals import as_batch
+from themeatlas.ingest.batches import batch_cells
+from themeatlas.ingest.layout import find_layout
+from themeatlas.ingest.posts import parse_posts
+from themeatlas.pipeline.alerts import Alert
 from themeatlas.text.matrix import PostWords
+from themeatlas.workspace import alerting, store
 
 
 def csv_of(delimiter=",", **columns):
@@ -67,3 +75,19 @@ def planted_counts(topics=4, rows=120, seed=0):
     topic_word *= np.linspace(1.6, 1, topics)[:, None]
     row_topic = rng.dirichlet(np.full(topics, 0.1), rows)
     return sparse.csr_array(rng.poisson(5 * row_topic @ topic_word + 0.02).astype(np.float32))
+
+
+def keep_alert(project, what, place="", note=None):
+    """Store an alert, as the lookout would."""
+    time, number = seconds("2024-05-01 12:00"), alerting.count(project) + 1
+    alert = Alert("words", what, (what,), time, time, time, (0, 1), 40, 10.0, place=place)
+    alert = replace(alert, id=f"a{number}", number=number)
+    store.note(project, [*alerting.as_records([alert]), ("lookout", "examined", 0)])
+    alerting.acknowledge(project, alert, note)
+
+
+def batch_of(**columns):
+    """Later posts, ready to append to a project."""
+    chunk = batch_cells(csv_of(**columns).encode())
+    layout = find_layout(chunk.table, Source("-"))
+    return as_batch(parse_posts(chunk, layout).posts, layout.roles)

@@ -4,6 +4,7 @@ import json
 from io import BytesIO
 from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile
 
+import pyarrow.parquet as pq
 import pytest
 from test_desk import desk, done, home  # noqa: F401 (fixtures)
 from test_projects import batch, rename, reopened
@@ -64,8 +65,9 @@ def test_importing_replaces_nothing_and_deleting_the_twin_harms_nothing(desk, ex
 
 
 def test_appended_posts_travel_and_so_does_a_name_that_looks_like_a_pattern(desk, home):
-    desk.open(Source(batch(home, "[sandbags]"), more=(desk.source.path,)))
-    projects.append(done(desk).project.id, batch(home, "shelter"), {"feed": 1})
+    pq.write_table(batch("sandbags"), path := home / "[sandbags].parquet")
+    desk.open(Source(path, more=(desk.source.path,)))
+    projects.append(done(desk).project.id, batch("shelter"), [("positions", "feed", 1)])
     archives.write(desk.project, file := BytesIO())
     twin = reopened(archives.read(file))
     assert (len(twin.corpus), twin.records("positions")) == (220, {"feed": 1})

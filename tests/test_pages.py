@@ -17,6 +17,7 @@ from themeatlas.workspace.desks import desk_for
 
 VIEWS = {
     "overview": [{}],
+    "alerts": [{}],
     "data": [{}],
     "topics": [
         {"topics_view": "all"},

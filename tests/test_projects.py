@@ -15,7 +15,7 @@ from zipfile import ZipFile
 import pytest
 import xlsxwriter
 import xxhash
-from builders import csv_of
+from builders import batch_of
 from test_desk import POSTS, TALK, about, desk, done, home  # noqa: F401 (fixtures)
 
 from themeatlas.base import cache
@@ -45,11 +45,9 @@ WARD = {
 }
 
 
-def batch(home, word):
+def batch(word):
     """Ten later posts."""
-    rows = {"text": [f"{word} lane{row}x" for row in range(10)], "time": ["2024-05-05"] * 10}
-    (path := home / f"{word}.csv").write_text(csv_of(**rows), newline="")
-    return path
+    return batch_of(text=[f"{word} lane{row}x" for row in range(10)], time=["2024-05-05"] * 10)
 
 
 def reopened(project, person=""):
@@ -148,25 +146,21 @@ def test_an_open_desk_outlives_its_file_and_the_cache(desk, home):
 def test_a_batch_is_appended_once_and_reaches_every_desk(desk, home):
     rename(desk, "smoke", "Depot fire")
     for position, word in enumerate(["sandbags", "sandbags", "shelter"]):
-        projects.append(desk.project.id, path := batch(home, word), {"feed": position})
-        path.unlink()
-    desk.catch_up()
+        projects.append(desk.project.id, batch(word), [("positions", "feed", position)])
+    desk.keep_up()
     for each in (done(desk), reopened(desk.project), done(Desk(Source(home / "posts.csv")))):
         assert (len(each.corpus), each.records("positions")) == (220, {"feed": 2})
         assert (about(each, "smoke").label, each.project.posts) == ("Depot fire", 220)
-    job = desk.job
-    desk.catch_up()
-    assert desk.job is job
     projects.delete(desk.project.id)
     assert holding(home, b"sandbags") == []
 
 
 def test_a_batch_whose_position_cannot_be_kept_is_not_appended(desk, home):
-    project, path = desk.project.id, batch(home, "sandbags")
+    project, position = desk.project.id, ("positions", "feed", 1)
     with pytest.raises(TypeError):
-        projects.append(project, path, {"feed": 1, "other": object()})
+        projects.append(project, batch("sandbags"), [position, ("positions", "other", object())])
     assert (projects.batches(project), desk.records("positions")) == ((), {})
-    projects.append(project, path, {"feed": 1})
+    projects.append(project, batch("sandbags"), [position])
     assert len(projects.batches(project)) == 1
 
 

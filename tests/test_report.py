@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 import shapely
 import xxhash
-from builders import csv_of
+from builders import csv_of, keep_alert
 from incident import incident
 from PIL import Image
 
@@ -24,7 +24,7 @@ from themeatlas.base.source import Source
 from themeatlas.geo.sphere import distance_km
 from themeatlas.pipeline.edits import Edit, Wording, edited
 from themeatlas.report import changes, document, exports, reproducing, shapes, tables
-from themeatlas.report.situation import HANDOVER, AlertRow, Situation
+from themeatlas.report.situation import HANDOVER, Situation
 from themeatlas.workspace import projects
 from themeatlas.workspace.desk import Desk
 
@@ -153,16 +153,17 @@ def test_posts_with_no_place_time_or_topic_are_still_reported(load):
                 exports.export(situation, suffix, what)
 
 
-def test_alerts_are_listed_only_where_something_is_watching(atlas, undrawn):
-    rows = [
-        AlertRow("user_3x, flood", "Hoboken", "Wed 10:00", "4 times the usual rate"),
-        AlertRow("fire", "Newark", "Wed 11:00", "sudden", "rang 555-010-0123"),
-    ]
-    said = words(report(atlas, alerts=rows), "alerts")
-    assert "[account], flood Hoboken Wed 10:00 4 times the usual rate Not yet" in said
-    assert said.endswith("sudden rang [phone]")
-    assert "No alert has been raised" in words(report(atlas, alerts=[]), "alerts")
-    assert b'id="alerts"' not in report(atlas)
+def test_alerts_are_listed_only_where_something_is_watching(desk, undrawn):
+    atlas, project = desk.atlas, desk.project.id
+    assert b'id="alerts"' not in report(atlas, project=project)
+    desk.record("lookout", "examined", 0)
+    assert "No alert has been raised" in words(report(atlas, project=project), "alerts")
+    keep_alert(project, "user_3x", "Hoboken")
+    keep_alert(project, "fire", "Newark", note="rang 555-010-0123")
+    said = words(report(atlas, project=project), "alerts")
+    assert "[account] Hoboken Wed 1 May" in said
+    assert "40 people, where there would usually be 10 Not yet fire Newark" in said
+    assert said.endswith("rang [phone]")
 
 
 def test_a_project_gives_its_edits_marks_notes_and_what_changed(desk, file, run, tmp_path, undrawn):

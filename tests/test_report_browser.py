@@ -1,13 +1,16 @@
 """A report in a real browser: whatever the file holds stays text, and nothing is fetched."""
 
 from browsing import chromium
+from builders import keep_alert
 from incident import incident
 
 import themeatlas
 from themeatlas import Filter
 from themeatlas.pipeline.edits import Edit, Wording, edited
 from themeatlas.report import exports
-from themeatlas.report.situation import AlertRow, Situation
+from themeatlas.report.situation import Situation
+from themeatlas.workspace import projects
+from themeatlas.workspace.copies import Files
 
 MARKUP = "</svg><img src=x.png onerror=alert(1)> ![a](y.png) =1+1"
 
@@ -18,7 +21,9 @@ def test_markup_and_formulas_stay_text_and_nothing_is_fetched(tmp_path):
     atlas = themeatlas.fit(tmp_path / name, places="kmeans:3", period="1d")
     atlas, _ = edited(atlas, [Edit("rename", [Wording.of(atlas.topics[0])], MARKUP)])
     atlas = atlas.filtered(Filter(columns=((column, (f"value {MARKUP}",)),)))
-    situation = Situation(atlas, notes=MARKUP, alerts=[AlertRow(*[MARKUP] * 5)])
+    projects.keep(project := "1" * 32, "Posts", Files.of(atlas.corpus.source), len(atlas.corpus))
+    keep_alert(project, MARKUP, MARKUP, MARKUP)
+    situation = Situation(atlas, project, notes=MARKUP)
     exports.write(situation, path := tmp_path / "report.html")
 
     # The page's own policy would hide a fault in the escaping, so it is switched off.

@@ -37,12 +37,12 @@ def page(desk: Desk, atlas: Atlas) -> None:
         st.title("What has just changed?", width="content")
         lists = {"open": "Open", "seen": "Acknowledged"}
         seen = state.switch("Alerts", "alerts_view", lists) == "seen"
-        kinds = {None: "All kinds"} | figures.KIND_NAMES
+        kinds = {"": "All kinds"} | figures.KIND_NAMES
         options = {"format_func": kinds.get, "label_visibility": "collapsed", "width": 170}
-        kind = state.choice(st.selectbox, "Kind", "kind_view", list(kinds), None, **options)
+        kind = state.choice(st.selectbox, "Kind", "kind_view", list(kinds), "", **options)
         with st.popover("Sensitivity and watch list"):
             _settings(desk)
-    shown = [it for it in listed if (it.note is not None) == seen and kind in (None, it.alert.kind)]
+    shown = [it for it in listed if (it.note is not None) == seen and kind in ("", it.alert.kind)]
     left, right = st.columns([6, 5], gap="medium")
     with right:
         points = [(each.alert, each.note is None) for each in shown]
@@ -58,7 +58,10 @@ def page(desk: Desk, atlas: Atlas) -> None:
         box = st.container(height=410, border=False, gap="xsmall")
         for each in clicked or shown[show.page_of(len(shown), _PAGE, "alerts")]:
             with box.container(
-                horizontal=True, vertical_alignment="center", key=f"row-{each.alert.id}"
+                horizontal=True,
+                vertical_alignment="center",
+                wrap=show.on_phone(),
+                key=f"row-{each.alert.id}",
             ):
                 st.html(figures.card(each.alert, atlas.corpus, each.note))
                 _posts(each.alert, atlas)

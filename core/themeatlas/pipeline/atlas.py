@@ -49,6 +49,8 @@ class Atlas:
     tally: Tally
     """Those that pass the `filter`."""
     filter: Filter = field(default_factory=Filter)
+    carried: bool = False
+    """Whether its topics were carried on from fits on fewer posts, and so are not the model's."""
     grown_from: "Atlas | None" = None
     """The fit on the earlier posts, if later ones have only been matched to its topics."""
 
@@ -77,6 +79,8 @@ class Atlas:
         if wanted:
             tally = tally.where(select(self.corpus, wanted)[self.scope.posts])
         topics = recounted([topic.untested() for topic in self.topics], tally)
+        if wanted.last_hours and len(self.corpus.span):
+            topics = _of_late(topics, self.topics, wanted, self.corpus.span[-1])
         return replace(self, topics=topics, tally=tally, filter=wanted)
 
     def prepare(self) -> None:
@@ -229,3 +233,17 @@ def recounted(topics: Sequence[Topic], tally: Tally) -> tuple[Topic, ...]:
         replace(topic, posts=posts, people=people)
         for topic, posts, people in zip(topics, counts["posts"], counts["people"], strict=True)
     )
+
+
+def _of_late(
+    topics: Sequence[Topic], whole: Sequence[Topic], wanted: Filter, now: pd.Timestamp
+) -> tuple[Topic, ...]:
+    """The busiest first. A few hours cannot show what is usual, so the `whole`'s hotspots stand."""
+    since, found = now - pd.Timedelta(hours=wanted.last_hours), []
+    for topic, tested in zip(topics, whole, strict=True):
+        if tested.kind and not replace(wanted, last_hours=None):
+            lasting = tuple(each for each in tested.hotspots if not each.end or each.end > since)
+            tested = replace(tested, hotspots=lasting, kind=tested.kind if lasting else "common")
+            topic = topic.with_evidence(tested)
+        found.append(replace(topic, rank=-topic.people))
+    return tuple(found)

@@ -103,7 +103,7 @@ def model_details(atlas: Atlas) -> Details:
     """What the atlas's model found besides words. Its topics are in the order of their ids."""
     if RESTORED in atlas.notes:
         raise AtlasError("This view needs the model itself. Press Find topics afresh.")
-    if atlas.grown_from or any(topic.rank for topic in atlas.topics):
+    if atlas.grown_from or atlas.carried:
         raise AtlasError("This view needs the model itself, and posts have arrived since.")
     settings = atlas.settings
     if settings.places == "post":  # which may be what a fit fell back on, not what it is kept under

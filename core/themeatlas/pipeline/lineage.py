@@ -47,15 +47,14 @@ def carried(fit: Atlas, earlier: SavedFit, own: int = 0) -> tuple[Atlas, SavedFi
                 SavedTopic(found.label, found.group, found.words, found.weights, since)
             ]
             ranks[at], free = found.id, free[1:]
-    topics = [
-        Topic(
-            *(at, slot.label, slot.group, slot.words, slot.weights),
-            rank=1 + ranks.get(at, len(fit.topics)),
-            new=slot.since is not None and now - slot.since < NEW_SECONDS,
+    topics = []
+    for at, slot in enumerate(slots):
+        new = slot.since is not None and now - slot.since < NEW_SECONDS
+        rank = 1 if new else 2 + ranks.get(at, len(fit.topics))
+        topics.append(
+            Topic(at, slot.label, slot.group, slot.words, slot.weights, rank=rank, new=new)
         )
-        for at, slot in enumerate(slots)
-    ]
-    return with_other_topics(fit, topics), SavedFit(tuple(slots))
+    return replace(with_other_topics(fit, topics), carried=True), SavedFit(tuple(slots))
 
 
 def _name_holds(earlier: SavedFit, fit: Atlas) -> np.ndarray:

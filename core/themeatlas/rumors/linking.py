@@ -129,6 +129,10 @@ def _gather(
     repeats = np.zeros(len(stream), bool)
     row = np.flatnonzero(story >= 0)
     repeats[row] = _shared(stream, claims, story[row], row) >= _REPEATS
+    # Nothing answers a claim that has not yet been made.
+    made = np.full(claims.shape[0], len(stream))
+    np.minimum.at(made, story[repeats], np.flatnonzero(repeats))
+    story[row[row < np.minimum(made, copies.indices[copies.indptr[:-1]])[story[row]]]] = -1
     return story, repeats
 
 

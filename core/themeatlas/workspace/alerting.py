@@ -44,7 +44,7 @@ def count(project: str) -> int:
 
 
 def listed(project: str, atlas: Atlas) -> list[Listed]:
-    """Those that pass an atlas's hours and area: what is still going on first, strongest first.
+    """Those that pass an atlas's hours and area: the latest first, and of those the gravest.
 
     An alert with no position may well be in the area. Handling an urgent report closes its alert.
     """
@@ -61,7 +61,7 @@ def listed(project: str, atlas: Atlas) -> list[Listed]:
         return notes[alert.id]["note"] if alert.id in notes else "" if closed else None
 
     def order(alert: Alert) -> tuple:
-        age = max(now - alert.updated, 0) // _FRESH_SECONDS
+        age = max(now - alert.raised, 0) // _FRESH_SECONDS
         return age, _PRECEDENCE.get(alert.kind, len(_PRECEDENCE)), -alert.score
 
     return [Listed(alert, note(alert)) for alert in sorted(found, key=order)]
