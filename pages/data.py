@@ -71,7 +71,7 @@ with opening:
 if corpus := desk.corpus:
     with outcome:
         report = corpus.report
-        with st.grid(4, min_column_width=110):
+        with st.grid(4, min_column_width=130):
             st.metric("Rows", f"{report.rows:,}")
             st.metric("Posts", f"{report.posts:,}")
             st.metric("With a time", f"{report.dated:,}")
@@ -162,6 +162,7 @@ with st.grid(5, min_column_width=150):
         options=DATE_ORDERS,
         index=None,
         placeholder="Automatic",
+        help="For dates such as 03/04/2024. The first posts, below, show how they were read.",
     )
 views = ["The first posts, as read"] * bool(corpus)
 views.append("The top of the first file" if len(top.files) > 1 else "The top of the file")
