@@ -90,7 +90,7 @@ def pace(seconds: int, folder: Path) -> None:
     path = planted_corpus(folder, posts := seconds * POSTS_A_SECOND, 1)
     app, desk = opened(Plan(Source(path), speed=DAYS * 86_400 / seconds))
     began, shown, minute, lags = time.perf_counter(), 0, 1, []
-    assert (project := desk.project)
+    (project,) = projects.listed()
     while shown < posts:
         shown, sent = redraw(app, desk), projects.find(project.id).posts
         examined = store.records(project.id, "lookout").get("examined", 0)

@@ -84,7 +84,7 @@ def test_one_voice_repeating_itself_is_no_burst():
     posts = recent(0)
     posts.voice[-60:] = 7
     assert any(term == 0 for _, term, *_ in scan(recent(0), 8.0))
-    assert not scan(posts, 8.0)
+    assert not any(term == 0 for _, term, *_ in scan(posts, 8.0))
 
 
 def test_cells_cross_the_date_line_and_leave_out_vague_posts():

@@ -17,8 +17,10 @@ from test_times import SPELLINGS
 from themeatlas import AtlasError
 from themeatlas.base.partitions import NO_TIME
 from themeatlas.base.source import Source
-from themeatlas.ingest.batches import batch_posts, read_batch
+from themeatlas.ingest.batches import batch_cells
 from themeatlas.ingest.coordinates import parse_degrees, parse_pairs
+from themeatlas.ingest.layout import find_layout
+from themeatlas.ingest.posts import parse_posts
 from themeatlas.ingest.times import is_day_first, parse_times
 
 SOURCE = Source("posts", timezone="America/New_York")
@@ -63,7 +65,8 @@ def edited(content, changes):
 
 def read_or_refuse(batch):
     with suppress(AtlasError):
-        if posts := batch_posts(batch, SOURCE).posts:
+        if len((chunk := batch_cells(batch)).table):
+            posts = parse_posts(chunk, find_layout(chunk.table, SOURCE)).posts
             posts.validate(full=True)
             assert not (np.abs(posts["lat"].to_numpy()) > 90).any()
 
@@ -96,7 +99,7 @@ def test_a_record_with_any_value_anywhere_is_read_or_refused(record, place, valu
 def test_any_properly_quoted_text_comes_back_unchanged(endings, delimiter):
     written, file = ["post " + ending for ending in endings], io.StringIO()
     csv.writer(file, delimiter=delimiter).writerows([("id", "text"), *enumerate(written)])
-    assert read_batch(file.getvalue().encode()).table["text"].to_pylist() == written
+    assert batch_cells(file.getvalue().encode()).table["text"].to_pylist() == written
 
 
 @given(st.lists(st.text('ab ,"\n\\', max_size=8), max_size=5))
@@ -104,7 +107,7 @@ def test_any_text_with_escaped_quote_marks_comes_back_unchanged(endings):
     written, file = ['say "hi" now', *("post " + ending for ending in endings)], io.StringIO()
     writer = csv.writer(file, doublequote=False, escapechar="\\", quoting=csv.QUOTE_ALL)
     writer.writerows([("id", "text"), *enumerate(written)])
-    assert read_batch(file.getvalue().encode()).table["text"].to_pylist() == written
+    assert batch_cells(file.getvalue().encode()).table["text"].to_pylist() == written
 
 
 @given(
@@ -120,7 +123,11 @@ def test_a_quote_mark_left_open_loses_no_row_unreported(names, texts, opened, wa
     rows[row][name] = '"open'
     lines = [names, *([row[name] for name in names] for row in rows)]
     content = "".join(",".join(line) + "\n" for line in lines).replace("\n", line_end)
-    batch = batch_posts(content.encode(), SOURCE)
+    chunk = batch_cells(content.encode())
+    if not len(chunk.table):
+        assert chunk.aside
+        return
+    batch = parse_posts(chunk, find_layout(chunk.table, SOURCE))
     reported = len(batch.posts) + sum(flaw.rows for flaw in batch.problems if flaw.left_out)
     assert reported >= len(rows) or "swallowed" in {flaw.kind for flaw in batch.problems}
 
@@ -144,5 +151,5 @@ def test_damaged_coordinates_raise_no_error(spelling, changes):
 
 
 def test_a_backslash_before_a_doubled_quote_mark_is_no_escape():
-    table = read_batch(b'text,ward\n"a sign says \\""\nkeep out",Mill\n').table
+    table = batch_cells(b'text,ward\n"a sign says \\""\nkeep out",Mill\n').table
     assert table["text"].to_pylist() == ['a sign says \\"\nkeep out']

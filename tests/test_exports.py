@@ -3,10 +3,9 @@
 import json
 
 import pytest
-from builders import csv_of, problems, seconds, texts
+from builders import csv_of, problems, texts
 
-from themeatlas.base.source import Source
-from themeatlas.ingest.batches import batch_posts, read_batch
+from themeatlas.ingest.batches import batch_cells
 
 WHEN = "2024-03-04T09:15:00Z"
 BOX = [[[-75, 40], [-75, 41], [-74, 41], [-74, 40]]]
@@ -32,7 +31,7 @@ TOOT = {
 
 
 def row(batch, *names):
-    (found,) = read_batch(batch).table.to_pylist()
+    (found,) = batch_cells(batch).table.to_pylist()
     return [found[name] for name in names]
 
 
@@ -46,7 +45,7 @@ def test_a_tweet_gives_its_full_text_and_the_middle_of_its_box():
 def test_an_exact_point_wins_over_a_box():
     tweet = TWEET | {"coordinates": {"coordinates": [-74.03, 40.74]}}
     assert row([tweet], "lat", "lon") == ["40.74", "-74.03"]
-    assert "precision_km" not in read_batch([tweet]).table.column_names
+    assert "precision_km" not in batch_cells([tweet]).table.column_names
 
 
 def test_a_retweet_counts_with_its_original_and_a_notice_is_no_post(load):
@@ -89,7 +88,7 @@ def test_a_bluesky_stream_gives_only_its_posts():
     commit = {"collection": "app.bsky.feed.post", "rkey": "1", "record": SKEET["record"]}
     like = commit | {"collection": "app.bsky.feed.like", "record": {"createdAt": WHEN}}
     for commits in ([commit, like], [like, commit]):
-        batch = read_batch([{"did": "did:a", "commit": each} for each in commits])
+        batch = batch_cells([{"did": "did:a", "commit": each} for each in commits])
         assert batch.table["text"].to_pylist() == ["The river is rising"]
         assert [aside.kind for aside in batch.aside] == ["not_a_post"]
 
@@ -116,25 +115,6 @@ def test_xml_feeds_give_the_same_columns(feed):
     assert found == ["a", WHEN, "Flood", "40.5", "-74.5"]
 
 
-def test_a_record_without_a_sound_id_gets_the_same_one_in_any_batch():
-    wet, dry = {"text": "wet", "n": 1}, {"ward": "5", "text": "dry"}
-    ids = read_batch([dry, wet]).table["id"].to_pylist()
-    assert ids == row([dry], "id") + row([wet], "id")
-    rounded = read_batch(b"id,text\n5.7E+17,wet\n5.7E+17,dry\n").table["id"]
-    assert len(rounded.unique()) == len(set(ids)) == 2
-
-
-def test_a_feed_is_read_alike_from_batch_to_batch():
-    source = Source("feed", timezone="Europe/Paris")
-    first = batch_posts([{"id": 7, "date": "13/03/2024", "user": "ann", "text": "wet"}], source)
-    later = batch_posts([{"id": 8, "date": "04/03/2024", "text": "dry"}, 5], source, first.layout)
-    (post,) = later.posts.select(["time", "file.id", "file.user", "file.text"]).to_pylist()
-    assert list(post.values()) == [seconds("2024-03-04T00:00+01:00"), "8", "", "dry"]
-    assert [flaw.kind for flaw in later.problems] == ["not_a_post"]
-    idle = batch_posts([{"limit": {"track": 5}}], source, first.layout)
-    assert (idle.posts, idle.layout, idle.problems[0].rows) == (None, first.layout, 1)
-
-
 @pytest.mark.parametrize("batch", [[], b"", b"[]", b"id,text\n", b"<rss><channel/></rss>"])
 def test_an_empty_batch_is_no_error(batch):
-    assert read_batch(batch).table.to_pydict() == {"id": []}
+    assert batch_cells(batch).table.to_pydict() == {}

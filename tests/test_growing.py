@@ -1,10 +1,12 @@
 """A fit takes in later posts, and its topics keep their ids and names."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from builders import batch_of, csv_of
+from builders import batch_of
 
 import themeatlas
 from themeatlas import Filter
@@ -41,7 +43,7 @@ def stored(tmp_path):
 
 
 def cut(posts, *edges):
-    return [posts[a:b].to_dict("list") for a, b in zip(edges, edges[1:], strict=False)]
+    return [posts[a:b].to_dict("list") for a, b in pairwise(edges)]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +91,7 @@ def test_many_batches_make_few_partitions_and_keep_their_order(posts, first, sto
 
 
 def test_batches_may_bring_other_columns_and_other_names_for_them(load, stored):
-    corpus = load(csv_of(message=["river rising"] * 3))
+    corpus = load("message\n" + "river rising\n" * 3)
     later = {"text": ["dam burst"], "date": ["2024-05-01"], "user": ["ann"], "message": ["x"]}
     corpus = grown(corpus, stored(later))
     table = corpus.table(np.arange(4))

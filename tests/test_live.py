@@ -213,7 +213,7 @@ def test_a_drill_shows_on_every_page_and_ends_without_a_trace(tmp_path, monkeypa
 
 def test_the_watch_command_replays_a_file_and_keeps_no_project(tmp_path):
     (path := tmp_path / "posts.csv").write_text(as_csv(ROWS))
-    options = ["--replay", "--start", ROWS[690]["time"], "--json"]
+    options = ["--replay", "--false-alerts", "0.001", "--start", ROWS[690]["time"], "--json"]
     (line,) = CliRunner().invoke(app, ["watch", str(path), *options]).stdout.splitlines()
     alert = json.loads(line)
     assert (alert["kind"], alert["where"]) == ("words", "Near Hoboken")

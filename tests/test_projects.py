@@ -12,6 +12,7 @@ from datetime import date
 from io import BytesIO
 from zipfile import ZipFile
 
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 import xxhash
@@ -106,7 +107,7 @@ def test_a_project_keeps_a_folder_of_files_with_its_gazetteer_and_boundaries(hom
     (folder := home / "given" / "posts").mkdir(parents=True)
     (folder / "a.csv").write_text(POSTS.replace("pumps", "Zqton"), newline="")
     shutil.copy(folder / "a.csv", folder / "again.csv")
-    batch(folder, "sandbags")
+    pq.write_table(batch("sandbags"), folder / "sandbags.parquet")
     (towns := folder.parent / "towns.csv").write_text("name,lat,lon\nZqton,40.7,-74\n")
     (wards := folder.parent / "wards.geojson").write_text(
         json.dumps({"type": "FeatureCollection", "features": [WARD]})

@@ -21,7 +21,7 @@ def test_markup_and_formulas_stay_text_and_nothing_is_fetched(tmp_path):
     atlas = themeatlas.fit(tmp_path / name, places="kmeans:3", period="1d")
     atlas, _ = edited(atlas, [Edit("rename", [Wording.of(atlas.topics[0])], MARKUP)])
     atlas = atlas.filtered(Filter(columns=((column, (f"value {MARKUP}",)),)))
-    projects.keep(project := "1" * 32, "Posts", Files.of(atlas.corpus.source), len(atlas.corpus))
+    projects.keep(project := "1" * 32, name, Files.of(atlas.corpus.source), len(atlas.corpus))
     keep_alert(project, MARKUP, MARKUP, MARKUP)
     situation = Situation(atlas, project, notes=MARKUP)
     exports.write(situation, path := tmp_path / "report.html")

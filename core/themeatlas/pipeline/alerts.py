@@ -155,5 +155,5 @@ def _updated(alert: Alert, seen: Alert) -> Alert:
         terms=terms,
         since=alert.since,
         updated=max(alert.updated, seen.updated),
-        posts=few(alert.posts + seen.posts),
+        posts=few(alert.posts + seen.posts * (seen.terms[0] in terms)),
     )

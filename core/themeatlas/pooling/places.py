@@ -20,7 +20,7 @@ from themeatlas.pooling.tilings import make_tiling
 
 MAX_PLACES = 50_000
 _SAMPLE = 50_000
-_WIDE = 4
+_WIDE, _REACH_KM = 4, 50
 NOWHERE = -1
 """The place, period or pool of a post that has none."""
 
@@ -91,15 +91,17 @@ def nearest_places(places: Places, lat: np.ndarray, lon: np.ndarray, km: np.ndar
     found, known = np.full(len(lat), NOWHERE, np.int32), np.flatnonzero(np.isfinite(lat))
     if not len(places) or not len(known):
         return found
-    north, east, reach = places.lat, places.lon, (_WIDE * places.radius_km).clip(10)
+    north, east, reach = places.lat, places.lon, (_WIDE * places.radius_km).clip(_REACH_KM)
+    width = _WIDE * places.radius_km
     if len(places.outlines):
         x, y = places.outlines.flatten().flatten().to_numpy().reshape(-1, 2).T
         tile = places.outlines.value_parent_indices().to_numpy()
         north, east = to_degrees(vector_sums(to_vectors(y, x), tile, len(places)))
         reach = pd.Series(distance_km(y, x, north[tile], east[tile])).groupby(tile).max().values
+        width = 1.5 * reach
     place = nearest_to_points(lat[known], lon[known], to_vectors(north, east))
     away = distance_km(lat[known], lon[known], north[place], east[place])
-    found[known] = np.where(np.maximum(away, km[known]) <= reach[place], place, NOWHERE)
+    found[known] = np.where((away <= reach[place]) & (km[known] <= width[place]), place, NOWHERE)
     return found
 
 
