@@ -4,11 +4,13 @@ import hashlib
 import json
 import os
 import re
+import secrets
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -20,6 +22,7 @@ import pyarrow as pa
 import xxhash
 
 from themeatlas.base.errors import AtlasError
+from themeatlas.base.mapped import mapped, release, write_array
 
 T = TypeVar("T")
 
@@ -27,6 +30,12 @@ MAX_BYTES = 10 * 2**30
 IN_USE_SECONDS = 3600
 """An entry touched this recently may be open somewhere, and is never evicted."""
 
+WORKSPACE: ContextVar[str] = ContextVar("workspace", default="")
+"""On a cluster's worker, the workspace of whoever sent the task."""
+
+_STAGES = 3
+"""The cache may always hold this many times its largest entry in use: one corpus and its results."""
+_ABANDONED_SECONDS = 86_400
 _FAMILY = 16
 _DIGEST = re.compile(r"'([0-9a-f]{32}|[0-9a-f]{48})'")
 _KEY = re.compile(r"-([0-9a-f]{48})\b")
@@ -34,8 +43,8 @@ _KEY = re.compile(r"-([0-9a-f]{48})\b")
 
 def home() -> Path:
     """The workspace folder. It holds people's posts, so only its owner may open it."""
-    folder = Path(os.environ.get("THEMEATLAS_HOME") or platformdirs.user_data_dir("themeatlas"))
-    folder = folder.expanduser().absolute()
+    named = WORKSPACE.get() or os.environ.get("THEMEATLAS_HOME")
+    folder = Path(named or platformdirs.user_data_dir("themeatlas")).expanduser().absolute()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 
@@ -79,8 +88,37 @@ def entry(stage: str, key: str, fill: Callable[[Path], object]) -> Path:
                 if not folder.exists():  # otherwise another job wrote the same result first
                     raise
         pa.default_memory_pool().release_unused()  # or it would add to the next stage's peak
+        release()
     os.utime(folder)
     return folder
+
+
+def open_entry(stage: str, key: str) -> Path:
+    """Where to keep a result that is built of `whole_file`s, so that its building can resume."""
+    folder = home() / "cache" / f"{stage}-{key}"
+    folder.parent.mkdir(mode=0o700, exist_ok=True)
+    with suppress(FileNotFoundError):
+        os.utime(folder)
+    return folder
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A draft that becomes `path` once it is written. Jobs may write the same file at once."""
+    draft = path.with_name(f"partial-{secrets.token_hex(8)}{path.suffix}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A folder for the moment, which a cluster's workers can see."""
+    (root := home() / "scratch").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=root, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
 
 
 def cached(stage: str, key: str, kind: type[T], compute: Callable[[], T]) -> T:
@@ -94,7 +132,7 @@ def save(result: Any, folder: Path) -> None:
     for field in fields(result):
         value, path = getattr(result, field.name), folder / field.name
         if isinstance(value, np.ndarray):
-            np.save(path, value, allow_pickle=False)
+            write_array(value, path.with_suffix(".npy"))
         elif isinstance(value, pa.Array):
             batch = pa.record_batch({field.name: value})
             with pa.ipc.new_file(str(path), batch.schema) as writer:
@@ -113,7 +151,7 @@ def load(kind: type[T], folder: Path) -> T:
     for name, hint in get_type_hints(kind).items():
         path = folder / name
         if hint is np.ndarray:
-            values[name] = np.asarray(np.load(path.with_suffix(".npy"), mmap_mode="r"))
+            values[name] = mapped(path.with_suffix(".npy"))
         elif hint is pa.Array:
             values[name] = pa.ipc.open_file(pa.memory_map(str(path))).get_batch(0)[0]
         elif isinstance(hint, type) and is_dataclass(hint):
@@ -123,16 +161,24 @@ def load(kind: type[T], folder: Path) -> T:
     return kind(**values)
 
 
-def trim(max_bytes: int = MAX_BYTES) -> None:
+def trim(max_bytes: int | None = None) -> None:
     """Evict the entries used longest ago until the cache fits. Pinned ones go last."""
     entries, pinned = [], {pin.name for pin in _pins("*")}
     for folder in (home() / "cache").glob("*"):
         with suppress(FileNotFoundError):  # another job is renaming or evicting it
             size = sum(file.stat().st_size for file in folder.rglob("*"))
             entries.append((_family(folder) in pinned, folder.stat().st_mtime, size, folder))
+    for folder in (home() / "scratch").glob("*"):
+        with suppress(OSError):  # left by a process that was killed
+            if folder.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                shutil.rmtree(folder)
+    recent = time.time() - IN_USE_SECONDS
+    if max_bytes is None:
+        largest = max((size for _, used, size, _ in entries if used >= recent), default=0)
+        max_bytes = max(MAX_BYTES, _STAGES * largest)
     excess = sum(size for _, _, size, _ in entries) - max_bytes
     for _, used, size, folder in sorted(entries):
-        if excess > 0 and used < time.time() - IN_USE_SECONDS:
+        if excess > 0 and used < recent:
             with suppress(OSError):
                 _evict(folder)
             excess -= size

@@ -1,14 +1,18 @@
-"""The thread pool, and the compiled kernels that make threads worth having."""
+"""Where work runs: the thread pool with its compiled kernels, or the workers of a cluster."""
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from itertools import pairwise
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
+
+from themeatlas.base.mapped import release
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -17,6 +21,9 @@ R = TypeVar("R")
 THREADS = min(os.cpu_count() or 1, 8)
 _AHEAD = 2
 _pool = ThreadPoolExecutor(THREADS, thread_name_prefix="themeatlas")
+
+SCHEDULER: ContextVar[str | None] = ContextVar("scheduler", default=None)
+"""A Dask scheduler's address; "" for this machine, and None to go by THEMEATLAS_SCHEDULER."""
 
 # Kernels release the GIL and share the pool. numba's own parallel=True can abort the process
 # when two users fit at once.
@@ -29,25 +36,76 @@ float_kernel: Callable[..., Any] = numba.njit(
 
 def parallel_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`map` on the pool, in order, reading only a little ahead. `work` must not use the pool."""
-    pending: deque[Future[R]] = deque()
+    return in_order(
+        lambda item: _pool.submit(copy_context().run, work, item), items, THREADS + _AHEAD
+    )
+
+
+def side_by_side(work: Callable[[T], R], items: Sequence[T], at_once: int = THREADS) -> Iterator[R]:
+    """`parallel_map` for larger tasks. They have threads of their own, and so may use the pool."""
+
+    def task(item: T) -> R:
+        result = work(item)
+        release()
+        return result
+
+    if len(items) < 2:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(at_once) as threads:
+        yield from in_order(
+            lambda item: threads.submit(copy_context().run, task, item), items, at_once + _AHEAD
+        )
+
+
+def distribute(work: Callable[[T], R], items: Sequence[T], at_once: int = THREADS) -> Iterator[R]:
+    """`side_by_side`, but on the cluster if there is one.
+
+    `work` must be a module's own function, or a `partial` of one, and may be run twice.
+    """
+    if len(items) < 2 or not (address := scheduler()):
+        return side_by_side(work, items, at_once)
+    from themeatlas.base.cluster import on_workers
+
+    return on_workers(address, work, items)
+
+
+def scheduler() -> str:
+    address = SCHEDULER.get()
+    return os.environ.get("THEMEATLAS_SCHEDULER", "") if address is None else address
+
+
+@contextmanager
+def using(address: str | None) -> Iterator[None]:
+    """Distribute work through this scheduler meanwhile. None changes nothing."""
+    token = SCHEDULER.set(scheduler() if address is None else address)
+    try:
+        yield
+    finally:
+        SCHEDULER.reset(token)
+
+
+def in_order(submit: Callable[[T], Any], items: Iterable[T], ahead: int) -> Generator[Any]:
+    """The results of the futures that `submit` makes, with only so many made `ahead`."""
+    pending: deque[Any] = deque()
     try:
         for item in items:
-            pending.append(_pool.submit(work, item))
-            if len(pending) > THREADS + _AHEAD:
+            pending.append(submit(item))
+            if len(pending) > ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         # Nothing may still be writing when the caller cleans up after a failure.
-        for future in pending:
-            if not future.cancel():
-                future.exception()
+        for running in [future for future in pending if not future.cancel()]:
+            running.exception()
 
 
 def together(*jobs: Callable[[], Any], at_once: int | None = None) -> list[Any]:
     """The results of jobs run side by side, on threads of their own. These may use the pool."""
+    contexts = [copy_context() for _ in jobs]
     with ThreadPoolExecutor(at_once or len(jobs)) as threads:
-        return list(threads.map(lambda job: job(), jobs))
+        return list(threads.map(lambda context, job: context.run(job), contexts, jobs))
 
 
 def over_spans(work: Callable[[int, int], R], size: int, step: int = 1 << 17) -> list[R]:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from themeatlas.base.executor import kernel
+from themeatlas.base.spans import taken
 
 
 def compact(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -11,7 +12,7 @@ def compact(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if len(keys) and keys.max() < 8 * len(keys):
         used = np.zeros(keys.max() + 1, bool)
         used[keys] = True
-        return np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[keys]
+        return np.flatnonzero(used), taken(np.cumsum(used, dtype=np.int32) - 1, keys)
     codes, values = pd.factorize(keys, sort=True)
     return values, codes.astype(np.int32)
 

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.executor import parallel_map
+from themeatlas.base.spans import joined
 
 NO_TIME = np.iinfo(np.int64).min
 """The `time` of an undated post. Others are seconds since 1970, UTC. An unlocated `lat` is NaN."""
@@ -32,6 +33,11 @@ class Partition:
     first: int
     """The id of its first post."""
     size: int
+
+    @property
+    def span(self) -> slice:
+        """Of its posts, in an array with an entry for every post."""
+        return slice(self.first, self.first + self.size)
 
     def read(self, *columns: str) -> pa.Table:
         with self.open() as file:
@@ -61,7 +67,7 @@ def scan(
 ) -> np.ndarray:
     """`test` applied to a column, one partition at a time: a value for every post."""
     parts = parallel_map(lambda part: test(part.read(column)[0]), partitions)
-    return np.concatenate(list(parts))
+    return joined(parts)
 
 
 def fetch(partitions: Sequence[Partition], posts: np.ndarray, columns: list[str]) -> pa.Table:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from themeatlas.base.spans import by_spans, each_span, histogram
 from themeatlas.geo.sphere import KM_PER_DEGREE, unwrap
 
 _SAMPLE = 100_000
@@ -40,8 +41,9 @@ class Extent:
 
 def extent_of(lat: np.ndarray, lon: np.ndarray) -> Extent:
     """The smallest box around all the points."""
-    lon = unwrap(lon, _middle_longitude(lon))
-    west, east = float(lon.min()), float(lon.max())
+    middle = _middle_longitude(lon)
+    ends = np.array(list(each_span(lambda part: _ends(unwrap(part, middle)), lon)))
+    west, east = _ends(ends)
     turn = 360 * ((west + 180) // 360)
     return Extent(float(lat.min()), float(lat.max()), west - turn, east - turn)
 
@@ -60,15 +62,25 @@ def is_stray(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     if len(lat) < 20:
         return stray
     step = len(lat) // _SAMPLE + 1
-    lon = unwrap(lon, _mean_longitude(lon[::step]))
-    (south, west), (north, east) = np.quantile([lat[::step], lon[::step]], [0.05, 0.95], axis=1)
+    middle = _mean_longitude(lon[::step])
+    sample = [lat[::step], unwrap(lon[::step], middle)]
+    (south, west), (north, east) = np.quantile(sample, [0.05, 0.95], axis=1)
     reach = max(north - south, east - west, 0.1)
-    far = (lat < south - reach) | (lat > north + reach)
-    far |= (lon < west - reach) | (lon > east + reach)
-    square = np.floor(lat[far] / reach) + 1j * np.floor(lon[far] / reach)
+
+    def outside(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+        lon = unwrap(lon, middle)
+        far = (lat < south - reach) | (lat > north + reach)
+        return far | (lon < west - reach) | (lon > east + reach)
+
+    far = np.flatnonzero(by_spans(outside, lat, lon))
+    square = np.floor(lat[far] / reach) + 1j * np.floor(unwrap(lon[far], middle) / reach)
     _, which, company = np.unique(square, return_inverse=True, return_counts=True)
     stray[far] = company[which] < np.clip(len(lat) // 500, 5, 50)
     return stray
+
+
+def _ends(values: np.ndarray) -> tuple[float, float]:
+    return float(values.min()), float(values.max())
 
 
 def _mean_longitude(lon: np.ndarray) -> float:
@@ -77,9 +89,10 @@ def _mean_longitude(lon: np.ndarray) -> float:
 
 def _middle_longitude(lon: np.ndarray) -> float:
     """Opposite the widest gap between the points' longitudes."""
-    west, east = float(lon.min()), float(lon.max())
+    west, east = _ends(lon)
     if east - west < 180:
         return (west + east) / 2
-    used = np.flatnonzero(np.bincount((lon + 180).astype(np.int16) % 360)) - 179.5
+    degree = by_spans(lambda part: (part + 180).astype(np.int16) % 360, lon)
+    used = np.flatnonzero(histogram(degree, 360)) - 179.5
     gaps = np.diff(used, append=used[0] + 360)
     return float(used[gaps.argmax()] + gaps.max() / 2 - 180)

@@ -15,10 +15,19 @@ def are_precise(lat: np.ndarray, lon: np.ndarray) -> bool:
     return len(pd.unique(keys)) >= max(_ENOUGH_SPOTS, np.count_nonzero(keys) / 50)
 
 
-def spot_keys(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
-    """Equal for posts from one spot; zero for those with no coordinates, or on a pile."""
+def spot_keys(lat: np.ndarray, lon: np.ndarray, among: int = 0) -> np.ndarray:
+    """Equal for posts from one spot; zero for those with no coordinates, or on a pile.
+
+    `among` is the number of all posts, if these are only some.
+    """
+    return without_piles(spots_at(lat, lon), among or len(lat))
+
+
+def spots_at(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     north, east = (np.round((side.astype(float) + 361) * _SPOTS_A_DEGREE) for side in (lat, lon))
-    keys = np.nan_to_num(north * 1e6 + east).astype(np.uint64)
+    return np.nan_to_num(north * 1e6 + east).astype(np.uint64)
+
+
+def without_piles(keys: np.ndarray, among: int) -> np.ndarray:
     codes, _ = pd.factorize(keys)
-    keys[np.bincount(codes)[codes] > _PILE * len(keys)] = 0
-    return keys
+    return np.where(np.bincount(codes)[codes] > _PILE * among, np.uint64(0), keys)

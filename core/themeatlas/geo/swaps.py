@@ -15,7 +15,8 @@ _REMOTE_KM, _SETTLED_KM = 150, 25
 
 def seem_swapped(lat: np.ndarray, lon: np.ndarray) -> bool:
     """Points with no coordinates (NaN) are ignored."""
-    located = np.flatnonzero(np.isfinite(lat))
+    step = len(lat) // 100_000 + 1
+    located = step * np.flatnonzero(np.isfinite(lat[::step]))
     sample = located[:: len(located) // _SAMPLE + 1]
     if not len(sample):
         return False

@@ -76,11 +76,11 @@ def check_archive(archive: zipfile.ZipFile, stored: int) -> None:
 
 def _files(path: Path, archives: ExitStack) -> list[File]:
     size = path.stat().st_size
-    whole = [File(path.name, size, size, lambda: path.open("rb"))]
+    whole = [File(path.name, size, size, partial(path.open, "rb"))]
     with path.open("rb") as file:
         if file.read(4) != ZIP:
             return whole
-    archive = archives.enter_context(zipfile.ZipFile(path))
+    archive = archives.enter_context(_Archive(path))
     if is_workbook(archive):
         return whole
     check_archive(archive, size)
@@ -96,6 +96,12 @@ def _files(path: Path, archives: ExitStack) -> list[File]:
         File(each.filename, each.file_size, each.compress_size, partial(archive.open, each), share)
         for each in members
     ]
+
+
+class _Archive(zipfile.ZipFile):
+    def __reduce__(self) -> tuple:
+        """A cluster's worker opens it for itself."""
+        return _Archive, (self.filename,)
 
 
 class _Gzip(gzip.GzipFile):

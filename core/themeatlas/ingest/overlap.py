@@ -1,10 +1,20 @@
 """Ids, and posts that stand in more than one file."""
 
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
+from themeatlas.base.executor import kernel
+from themeatlas.base.machine import eight_bytes
+from themeatlas.base.shuffle import Hands, arrays, bucket_of, dealt, shuffle
+from themeatlas.base.spans import spans
+from themeatlas.base.strings import utf8
 from themeatlas.ingest.layout import Layout
 
 # A spreadsheet keeps 15 digits of a number, and shows the rest as zeros or as an exponent.
@@ -34,32 +44,74 @@ def row_hashes(columns: list) -> np.ndarray:
     return np.fromiter(map(xxhash.xxh3_64_intdigest, rows), np.uint64, len(rows))
 
 
-def post_keys(table: pa.Table, layout: Layout) -> np.ndarray:
-    """Equal for the same post: by a long id and the time, or else by all that the post says."""
+def post_keys(table: pa.Table, posts: pa.Table, layout: Layout) -> np.ndarray:
+    """Equal for the same post: by a long id and the time, or else by all that the post says.
+
+    `posts` is what the rows of `table` were parsed into.
+    """
     blank = pa.chunked_array([pa.repeat("", len(table))])
     ids = table[layout.id] if layout.id else blank
-    when = pa.array(layout.times(table).seconds).cast(pa.string())
-    where = (pa.array(axis.astype(np.float32)).cast(pa.string()) for axis in layout.points(table))
-    roles = (layout.roles.get(role) for role in ("text", "author", "place", "story"))
-    said = [*(table[name] if name else blank for name in roles), *where]
-    named = are_sound(ids) & (pc.utf8_length(ids).to_numpy() >= WORLDWIDE)
-    return row_hashes([ids, when, *(pc.if_else(named, "", column) for column in said)])
+    keys = _mixed(posts["time"].to_numpy().astype(np.uint64), *utf8(ids.combine_chunks()))
+    unnamed = pc.utf8_length(ids).to_numpy() < WORLDWIDE
+    unnamed |= unnamed.all() or ~are_sound(ids)
+    if not unnamed.any():
+        return keys
+    point = np.column_stack([posts["lat"].to_numpy(), posts["lon"].to_numpy()])
+    point = np.nan_to_num(point + np.float32(0), nan=360)  # one way to write zero, and nowhere
+    said = _mixed(keys, point.ravel().view(np.uint8), 8 * np.arange(len(keys) + 1, dtype=np.int32))
+    for role in ("text", "author", "place", "story"):
+        column = table[layout.roles[role]] if role in layout.roles else blank
+        said = _mixed(said, *utf8(column.combine_chunks()))
+    return np.where(unnamed, said, keys)
 
 
-class Seen:
-    """The posts of the files read so far, at eight bytes each."""
+def find_repeats(partitions: Sequence[tuple[int, Path]], posts: int) -> dict[int, np.ndarray]:
+    """The posts that an earlier file holds too. Repeats within one file are that file's business.
 
-    def __init__(self) -> None:
-        self._earlier = np.empty(0, np.uint64)
-        self._current: list[np.ndarray] = []
+    Each partition is given as the number of its file, and a .npz of its posts' `keys` and `rows`.
+    For each that has repeats, by its position, the result has their rows.
+    """
+    buckets, numbered = len(spans(posts)), list(enumerate(partitions))
+    found = shuffle(partial(_deal, buckets), numbered, _repeats, buckets)
+    partition, row = map(np.concatenate, zip(*found, strict=True))
+    return {int(at): row[among] for at, among in pd.Series(row).groupby(partition).indices.items()}
 
-    def before(self, keys: np.ndarray) -> np.ndarray:
-        """Which of these an earlier file held. Repeats within one file are that file's business."""
-        found = np.searchsorted(self._earlier, keys, "right") > np.searchsorted(self._earlier, keys)
-        self._current.append(keys[~found])
-        return found
 
-    def next_file(self) -> None:
-        # A stable sort is quick on the long run that is already in order.
-        self._earlier = np.sort(np.concatenate([self._earlier, *self._current]), kind="stable")
-        self._current = []
+def _deal(buckets: int, numbered: tuple[int, tuple[int, Path]]) -> Hands:
+    number, (file, path) = numbered
+    with np.load(path) as stored:
+        keys, rows = stored["keys"], stored["rows"]
+    where = {"file": np.full(len(keys), file, "i2"), "partition": np.full(len(keys), number, "i4")}
+    return dealt({"key": keys, "row": rows} | where, bucket_of(keys, buckets), buckets)
+
+
+def _repeats(bucket: pa.RecordBatch) -> tuple[np.ndarray, np.ndarray]:
+    keys, row, file, partition = arrays(bucket)
+    ordered = np.sort(keys)  # far quicker than hashing, and most keys occur once
+    twice = np.flatnonzero(pd.Index(keys).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
+    first = pd.Series(file[twice]).groupby(keys[twice], sort=False).transform("min").to_numpy()
+    repeated = twice[file[twice] > first]
+    return partition[repeated], row[repeated]
+
+
+@kernel
+def _mixed(keys: np.ndarray, data: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Each key with the bytes of its string stirred in."""
+    mixed = np.empty(len(keys), np.uint64)
+    for row in range(len(keys)):
+        at, end = np.int64(starts[row]), np.int64(starts[row + 1])
+        key, tail = _stirred(_stirred(keys[row]) ^ np.uint64(end - at)), np.uint64(0)
+        while at + 8 <= end:
+            key, at = _stirred(key ^ eight_bytes(data, at)), at + 8
+        for byte in data[at:end]:
+            tail = tail << np.uint64(8) | np.uint64(byte)
+        mixed[row] = _stirred(key ^ tail)
+    return mixed
+
+
+@kernel
+def _stirred(bits: np.uint64) -> np.uint64:
+    """SplitMix64's finalizer: each bit in changes half of the bits out."""
+    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return bits ^ bits >> np.uint64(31)

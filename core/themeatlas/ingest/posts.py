@@ -26,6 +26,8 @@ class Parsed:
     zoned: int
     """How many times named their zone."""
     rejects: pa.Table | None
+    kept: np.ndarray
+    """Which of the chunk's rows are posts."""
 
 
 def parse_posts(chunk: Chunk, layout: Layout, repeated: np.ndarray | None = None) -> Parsed:
@@ -57,7 +59,7 @@ def parse_posts(chunk: Chunk, layout: Layout, repeated: np.ndarray | None = None
     if chunk.dialect:  # also among the rows left out, each of which may hide many
         swallowed = chunk.dialect.holds_rows(chunk.table, roles["text"])
         problems += _problems({"swallowed": swallowed}, chunk.rows)
-    return Parsed(pa.table(parsed | own), problems, times.zoned, rejects_of(chunk, unusable))
+    return Parsed(pa.table(parsed | own), problems, times.zoned, rejects_of(chunk, unusable), kept)
 
 
 def reading_problems(chunk: Chunk) -> list[Problem]:

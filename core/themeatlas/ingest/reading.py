@@ -1,12 +1,11 @@
-"""Several files read one after another, as if they were one."""
+"""How one file of several is read so that all of them read as one."""
 
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,7 +15,7 @@ from themeatlas.base.source import ROLES, Source
 from themeatlas.ingest.archives import File
 from themeatlas.ingest.chunks import Chunk, distinct
 from themeatlas.ingest.layout import Layout, find_layout
-from themeatlas.ingest.overlap import Seen, id_notes, post_keys
+from themeatlas.ingest.overlap import id_notes
 from themeatlas.ingest.posts import KEPT_ROLES, own_columns
 from themeatlas.ingest.readers import file_chunks
 from themeatlas.ingest.report import NoPosts
@@ -27,101 +26,93 @@ from themeatlas.ingest.roles import pair_notes, roles_named
 class Piece:
     """A chunk, with all that it takes to make a partition of it."""
 
-    file: str
     chunk: Chunk
     layout: Layout
-    repeated: np.ndarray | None
     columns: dict[str, str]
     """For each of the corpus's own columns, what this file calls it."""
-    fraction: float
+    notes: tuple[str, ...]
 
     def renamed(self, posts: pa.Table) -> pa.Table:
         parsed = {name: posts[name] for name in ("time", "lat", "lon")}
         return pa.table(parsed | {OWN + to: posts[OWN + at] for to, at in self.columns.items()})
 
 
+@dataclass(frozen=True)
+class Customs:
+    """What earlier files have settled. Each file has its own format and roles, but for this."""
+
+    names: dict[str, str] = field(default_factory=dict)
+    """A role's column keeps the first name that it had."""
+    by_header: dict[tuple[str, ...], dict[str, str]] = field(default_factory=dict)
+    """Files with one header give the same roles to its columns."""
+
+    def after(self, header: tuple[str, ...], roles: dict[str, str]) -> "Customs":
+        names = self.names | {role: name for role, name in roles.items() if role not in self.names}
+        return Customs(names, {header: roles} | self.by_header)
+
+    def read_alike(self, other: "Customs", header: tuple[str, ...], roles: dict[str, str]) -> bool:
+        """Whether a file that had these roles under the `other` customs is the same under these."""
+        mine, theirs = self.after(header, roles), other.after(header, roles)
+        return mine.names == theirs.names and mine.by_header[header] == theirs.by_header[header]
+
+
+@dataclass(frozen=True)
 class Reading:
-    """Each file has its own format and roles. A role's column keeps the first name that it had."""
+    files: list[File]
+    source: Source
+    partition_bytes: int
+    customs: Customs = field(default_factory=Customs)
 
-    def __init__(self, files: list[File], source: Source) -> None:
-        self._files, self._source = files, source
-        self._seen = Seen()
-        self._roles_by_header: dict[tuple[str, ...], dict[str, str]] = {}
-        self.roles: dict[str, str] = {}
-        self.columns: dict[str, None] = {}
-        self.notes: dict[str, None] = {}
-
-    def pieces(self) -> Generator[Piece, None, None]:
-        done, total = 0, sum(file.size for file in self._files) or 1
-        for file in self._files:
-            try:
-                for piece in self._pieces(file):
-                    yield replace(piece, fraction=(done + piece.fraction * file.size) / total)
-            except AtlasError as error:
-                if len(self._files) == 1:
-                    raise
-                if not isinstance(error, NoPosts):
-                    raise AtlasError(f"{file.name}: {error}") from None
-                self.notes[f"{file.name} was passed over. {error}"] = None
-            done += file.size
-            self._seen.next_file()
-        if not self.roles:
-            raise AtlasError(f"None of the files holds posts. {next(iter(self.notes))}")
-
-    def _pieces(self, file: File) -> Iterator[Piece]:
-        with closing(file_chunks(file, self._source.sheet)) as chunks:
+    def pieces(self, file: File) -> Generator[Piece, None, None]:
+        """At least one, or else `NoPosts` is raised."""
+        with closing(self._chunks(file)) as chunks:
             top = next(chunks)
             layout = self._layout(top, file)
-            self.notes |= dict.fromkeys(
-                id_notes(top.table, layout) + pair_notes(top.table, layout.roles)
-            )
-            self.roles |= {
-                role: name for role, name in layout.roles.items() if role not in self.roles
-            }
-            for chunk in chain([top], chunks):
-                self.notes |= dict.fromkeys(chunk.notes)
-                repeated = None
-                if len(self._files) > 1 and len(chunk.table):
-                    repeated = self._seen.before(post_keys(chunk.table, layout))
-                columns = self._columns(chunk.table.column_names, layout.roles)
-                self.columns |= dict.fromkeys(columns)
-                yield Piece(file.name, chunk, layout, repeated, columns, chunk.fraction)
+            names = self.customs.after((), layout.roles).names
+            notes = (*id_notes(top.table, layout), *pair_notes(top.table, layout.roles))
+            chunks_from_top = chain([top], chunks)
+            del top
+            for chunk in chunks_from_top:
+                columns = _columns(chunk.table.column_names, layout.roles, names)
+                yield Piece(chunk, layout, columns, notes + chunk.notes)
+
+    def _chunks(self, file: File) -> Generator[Chunk, None, None]:
+        return file_chunks(file, self.source.sheet, self.partition_bytes)
 
     def _layout(self, top: Chunk, file: File) -> Layout:
         _check_rows(top)
-        header = tuple(top.table.column_names)
-        if len(self._files) > 1 and _are_areas(top.table):
+        if len(self.files) > 1 and _are_areas(top.table):
             raise NoPosts("It holds areas, not posts.")
-        layout = find_layout(top.table, self._asked(header), lambda name: self._further(name, file))
-        self._roles_by_header[header] = layout.roles
-        return layout
+        asked = self._asked(tuple(top.table.column_names))
+        return find_layout(top.table, asked, lambda name: self._further(name, file))
 
     def _asked(self, header: tuple[str, ...]) -> Source:
-        """Files with one header are read alike. A later file need not have a named column."""
-        if not self.roles:
-            return self._source
+        """A later file need not have a named column."""
+        if not self.customs.names:
+            return self.source
         known = {name.casefold() for name in header}
         changes: dict[str, Any] = {
             role: None
             for role in (*ROLES, "story", "title")
-            if (name := getattr(self._source, role)) and name.strip().casefold() not in known
+            if (name := getattr(self.source, role)) and name.strip().casefold() not in known
         }
-        changes |= self._roles_by_header.get(header, {})
-        return replace(self._source, **changes)
+        changes |= self.customs.by_header.get(header, {})
+        return replace(self.source, **changes)
 
     def _further(self, name: str, first: File) -> Iterator[pa.ChunkedArray]:
         """A column of one file and then of the others, as one day's file may not tell its order."""
-        for file in sorted(self._files, key=lambda file: file is not first):
-            with suppress(NoPosts), closing(file_chunks(file, self._source.sheet)) as chunks:
+        for file in sorted(self.files, key=lambda file: file is not first):
+            with suppress(NoPosts), closing(self._chunks(file)) as chunks:
                 yield from (c.table[name] for c in chunks if name in c.table.column_names)
 
-    def _columns(self, header: list[str], roles: dict[str, str]) -> dict[str, str]:
-        by_role = {self.roles[role]: roles[role] for role in KEPT_ROLES if role in roles}
-        names = {own: name for name, own in by_role.items()}
-        others = [name for name in own_columns(header, roles) if name not in names]
-        taken = list(dict.fromkeys(self.roles[role] for role in KEPT_ROLES if role in self.roles))
-        names |= dict(zip(others, distinct([*taken, *others])[len(taken) :], strict=True))
-        return {names[name]: name for name in header if name in names} | by_role
+
+def _columns(header: list[str], roles: dict[str, str], settled: dict[str, str]) -> dict[str, str]:
+    by_role = {settled[role]: roles[role] for role in KEPT_ROLES if role in roles}
+    names = {own: name for name, own in by_role.items()}
+    others = [name for name in own_columns(header, roles) if name not in names]
+    taken = list(dict.fromkeys(settled[role] for role in KEPT_ROLES if role in settled))
+    names |= dict(zip(others, distinct([*taken, *others])[len(taken) :], strict=True))
+    return {names[name]: name for name in header if name in names} | by_role
 
 
 def _are_areas(table: pa.Table) -> bool:

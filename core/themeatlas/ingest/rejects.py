@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from themeatlas.base.cache import whole_file
 from themeatlas.base.partitions import OWN, Partition
 from themeatlas.ingest.chunks import Chunk, distinct
 from themeatlas.ingest.report import LEFT_OUT
@@ -37,17 +38,18 @@ def rejects_of(chunk: Chunk, flaws: dict[str, np.ndarray]) -> pa.Table | None:
     return pa.concat_tables(parts, promote_options="default").sort_by("Row")[:MAX_REJECTS]
 
 
-def keep_rejects(rejects: pa.Table, file: str, number: int, folder: Path) -> None:
-    """Store those of one partition beside it."""
+def keep_rejects(rejects: pa.Table, file: str, name: str, folder: Path) -> None:
+    """Store those of one partition beside it. Names are numbers that sort in reading order."""
     (folder / _FOLDER).mkdir(exist_ok=True)
     named = rejects.add_column(0, "File", pa.repeat(file, len(rejects)))
-    pq.write_table(named, folder / _FOLDER / f"{number:08}.parquet")
+    with whole_file(folder / _FOLDER / f"{name}.parquet") as draft:
+        pq.write_table(named, draft)
 
 
 def rejected_rows(partitions: Sequence[Partition]) -> pd.DataFrame:
     """The rows left out of the import that made these partitions, in the order of reading."""
     parts = [pa.table({"File": pa.array([], pa.string())})]
-    for path in sorted((partitions[0].path.parent / _FOLDER).glob("*.parquet")):
+    for path in sorted((partitions[0].path.parent / _FOLDER).glob("[0-9]*.parquet")):
         if sum(map(len, parts)) < MAX_REJECTS:
             parts.append(pq.read_table(path))
     table = pa.concat_tables(parts, promote_options="default")[:MAX_REJECTS]

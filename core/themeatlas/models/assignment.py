@@ -6,11 +6,13 @@ and period, as in Mei et al. (2006): "long line" is about fuel only while fuel i
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from themeatlas.base.executor import float_kernel, over_spans
+from themeatlas.base.executor import distribute, float_kernel, over_spans
+from themeatlas.base.spans import joined_columns, spans
 from themeatlas.models.topics import Topics
 from themeatlas.text.matrix import PostWords
 
@@ -47,33 +49,51 @@ class Posts:
     def sample(self) -> np.ndarray:
         return np.arange(0, len(self.text), len(self.text) // _SAMPLE + 1)
 
+    def take(self, rows: np.ndarray) -> "Posts":
+        return Posts(
+            self.text.take(rows), self.place[rows], self.period[rows], self.automated[rows]
+        )
 
-def assign(posts: Posts, topics: Topics, wanted: np.ndarray) -> Assignment:
-    """The topics of the `wanted` posts. The odds by place and period are learnt from a sample."""
-    text, place, period, sample = posts.text, posts.place, posts.period, posts.sample
-    evidence = _word_evidence(topics, text.posts_with)
-    model = evidence.data, evidence.indices, evidence.indptr, topics.automated
-    facts = text.words, text.starts, place, period, posts.automated
 
-    def classify(chosen: np.ndarray) -> list[np.ndarray]:
-        spans = over_spans(
-            lambda a, b: _classify(chosen[a:b], facts, model, by_place, by_period),
-            len(chosen),
+@dataclass(frozen=True)
+class _Odds:
+    """All that it takes to assign a post."""
+
+    model: tuple
+    by_place: np.ndarray
+    by_period: np.ndarray
+
+    def classified(self, posts: Posts, span: slice = slice(0, None)) -> list[np.ndarray]:
+        facts = posts.text.words, posts.text.starts, posts.place, posts.period, posts.automated
+        rows = np.arange(*span.indices(len(posts.text)))
+        parts = over_spans(
+            lambda a, b: _classify(rows[a:b], facts, self.model, self.by_place, self.by_period),
+            len(rows),
             1 << 15,
         )
-        return [np.concatenate(parts) for parts in zip(*spans, strict=True)]
+        return [np.concatenate(each) for each in zip(*parts, strict=True)]
 
+    def assigned(self, posts: Posts, span: slice) -> tuple[np.ndarray, np.ndarray]:
+        topic, chance, score = self.classified(posts, span)
+        return np.where(chance >= _CERTAINTY, topic, np.int16(NO_TOPIC)), score
+
+
+def assign(posts: Posts, topics: Topics, wanted: np.ndarray | None = None) -> Assignment:
+    """The topics of the `wanted` posts, or of all. The odds are learnt from a sample."""
+    evidence, sample = _word_evidence(topics, posts.text.posts_with), posts.take(posts.sample)
+    model = evidence.data, evidence.indices, evidence.indptr, topics.automated
     # The last row of each table serves the posts with no place or period, numbered -1.
-    by_place = np.full((place.max() + 2, len(topics)), 1 / max(len(topics), 10), np.float32)
-    by_period = np.ones((period.max() + 2, len(topics)), np.float32)
+    by_place = np.full((posts.place.max() + 2, len(topics)), 1 / max(len(topics), 10), np.float32)
+    by_period = np.ones((posts.period.max() + 2, len(topics)), np.float32)
     for _ in range(_PASSES):
-        topic, chance, _ = classify(sample)
-        overall = (np.bincount(topic, chance, len(topics)) + 1) / (len(sample) + 1)
-        by_place = _shares(place[sample], len(by_place), topic, chance, overall)
-        by_period = _shares(period[sample], len(by_period), topic, chance, overall)
+        topic, chance, _ = _Odds(model, by_place, by_period).classified(sample)
+        overall = (np.bincount(topic, chance, len(topics)) + 1) / (len(topic) + 1)
+        by_place = _shares(sample.place, len(by_place), topic, chance, overall)
+        by_period = _shares(sample.period, len(by_period), topic, chance, overall)
         by_period /= overall.astype(np.float32)
-    topic, chance, score = classify(wanted)
-    return Assignment(np.where(chance >= _CERTAINTY, topic, np.int16(NO_TOPIC)), score)
+    posts = posts if wanted is None else posts.take(wanted)
+    work = partial(_Odds(model, by_place, by_period).assigned, posts)
+    return Assignment(*joined_columns(distribute(work, spans(len(posts.text)))))
 
 
 def _word_evidence(topics: Topics, posts_with: np.ndarray) -> sparse.csr_array:

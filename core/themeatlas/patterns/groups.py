@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
+from themeatlas.base.spans import histogram
 from themeatlas.models.topics import Topics
 from themeatlas.patterns.highlights import CLEAR, highlights
 from themeatlas.patterns.tally import Tally
@@ -44,7 +45,7 @@ def ranking(
     }
     numbers = list(map(GROUPS.index, conditions))
     group = np.select(list(conditions.values()), numbers, GROUPS.index("everyday"))
-    posts = np.bincount(tally.topic + 1, minlength=len(topics) + 1)[1:]
+    posts = histogram(tally.topic, len(topics))[:-1]
     score = np.choose(group, [weight, weight, standing, posts, posts])
     order = np.lexsort((-posts, -score, group))
     order = order[posts[order] > 0] if posts.any() else order

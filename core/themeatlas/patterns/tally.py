@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from themeatlas.base.executor import kernel
+from themeatlas.base.executor import kernel, side_by_side
 from themeatlas.base.groups import compact, gather
+from themeatlas.base.spans import counting, kept, taken, voice_spans
 
 T = TypeVar("T")
+_Counts = tuple[np.ndarray, np.ndarray]
+"""Rising keys, and the posts, words and people of each."""
 
 THIN = 20
 """A cell with fewer people than this is thin: its share is shown as a count, and wins nothing."""
@@ -45,9 +48,9 @@ class Tally:
         starts, members = self._by_topic
         return members[slice(*starts[np.minimum([topic + 1, topic + 2], len(starts) - 1)])]
 
-    def where(self, kept: np.ndarray) -> "Tally":
-        """The entries with a true flag in `kept`."""
-        at = np.flatnonzero(kept)
+    def where(self, flags: np.ndarray) -> "Tally":
+        """The entries that are flagged."""
+        at = kept(counting(len(self)), flags)
         parts = (
             self.row,
             self.voice,
@@ -57,8 +60,8 @@ class Tally:
             self.words,
             self.typicality,
         )
-        row, voice, topic, place, period, words, typicality = (part[at] for part in parts)
-        followed = {topic: flags[at] for topic, flags in self.followed.items()}
+        row, voice, topic, place, period, words, typicality = (taken(part, at) for part in parts)
+        followed = {topic: own[at] for topic, own in self.followed.items()}
         return Tally(row, voice, topic, place, period, words, typicality, followed)
 
     def counts(self, *by: str) -> pd.DataFrame:
@@ -98,24 +101,35 @@ class Tally:
 
     @cached_property
     def _by_topic(self) -> tuple[np.ndarray, np.ndarray]:
-        return gather(self.topic.astype(np.int32) + 1, self.topic.max(initial=-1) + 2)
+        return gather(self.topic + 1, self.topic.max(initial=-1) + 2)
 
     def _count(self, by: tuple[str, ...]) -> pd.DataFrame:
         sizes = [int(getattr(self, name).max(initial=-1)) + 2 for name in by]
-        key = np.zeros(len(self), np.int64)
+        count = partial(self._count_span, by, sizes)
+        keys, totals = reduce(_added, side_by_side(count, voice_spans(self.voice)))
+        coordinates = np.unravel_index(keys, sizes) if by else ()
+        table = {name: values - 1 for name, values in zip(by, coordinates, strict=True)}
+        return pd.DataFrame(table | dict(zip(("posts", "words", "people"), totals.T, strict=True)))
+
+    def _count_span(self, by: tuple[str, ...], sizes: list[int], span: slice) -> _Counts:
+        key = np.zeros(span.stop - span.start, np.int64)
         for name, size in zip(by, sizes, strict=True):
-            _extend(key, size, getattr(self, name))
+            _extend(key, size, getattr(self, name)[span])
         keys, groups = np.arange(0), int(np.prod(sizes))
         if groups > len(key):
             keys, key = compact(key)
             groups = len(keys)
-        totals = _add_up(key, groups, self.voice, self.words)
+        totals = _add_up(key, groups, self.voice[span], self.words[span])
         used = np.flatnonzero(totals[:, 0])
-        coordinates = np.unravel_index(keys[used] if len(keys) else used, sizes) if by else ()
-        table = {name: values - 1 for name, values in zip(by, coordinates, strict=True)}
-        return pd.DataFrame(
-            table | dict(zip(("posts", "words", "people"), totals[used].T, strict=False))
-        )
+        return keys[used] if len(keys) else used, totals[used, :3]
+
+
+def _added(one: _Counts, other: _Counts) -> _Counts:
+    keys, at = compact(np.concatenate([one[0], other[0]]))
+    totals = np.zeros((len(keys), 3), np.int64)
+    totals[at[: len(one[0])]] = one[1]
+    totals[at[len(one[0]) :]] += other[1]
+    return keys, totals
 
 
 @kernel

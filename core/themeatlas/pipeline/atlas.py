@@ -68,7 +68,7 @@ class Atlas:
             return self
         tally = self.fitted
         if wanted:
-            tally = tally.where(select(self.corpus, wanted)[self.scope.posts])
+            tally = tally.where(self.scope.of_posts(select(self.corpus, wanted)))
         topics = recounted([topic.untested() for topic in self.topics], tally)
         return replace(self, topics=topics, tally=tally, filter=wanted)
 

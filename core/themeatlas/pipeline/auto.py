@@ -8,12 +8,14 @@ import numpy as np
 
 from themeatlas.base import cache
 from themeatlas.base.settings import UNMAPPED, Settings, parse_period
+from themeatlas.base.spans import by_spans, flagged, kept
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.locations import How
 from themeatlas.pipeline.stages import Scope
 from themeatlas.pooling.heldout import HeldOut, held_out
 from themeatlas.pooling.periods import make_periods
 from themeatlas.pooling.tilings import make_tiling
+from themeatlas.text.matrix import PostWords
 
 PERIODS = ("10m", "30m", "1h", "3h", "6h", "12h", "1d", "1w", "4w", "13w", "52w")
 _PLACE_COUNTS = (4, 8, 16, 32, 64, 128, 256)
@@ -97,7 +99,7 @@ class _Trials:
         corpus, posts = self.scope.corpus, self.scope.posts
         if corpus.boundaries and len(self.scope.places("boundaries", self.asked.seed)) > 1:
             return Reason("places", "boundaries", {})
-        located = corpus.marks.located[posts].sum()
+        located = np.count_nonzero(self.scope.of_posts(corpus.marks.located))
         few = located < len(posts) / 10
         if "place" in corpus.roles and (few or (corpus.locations.how == How.PLACE).mean() > 0.5):
             column = corpus.roles["place"]
@@ -113,7 +115,7 @@ class _Trials:
     @cached_property
     def period(self) -> Reason:
         marks, posts = self.scope.corpus.marks, self.scope.posts
-        times = marks.time[posts[marks.dated[posts]]]
+        times = kept(marks.time, marks.dated & flagged(posts, len(marks.time)))
         if not len(times):
             return Reason("period", "all", {})
         span, fitting = np.ptp(times), list[str]()
@@ -141,9 +143,8 @@ class _Trials:
         """`candidates` run from the coarsest to the finest."""
 
         def compute() -> Reason:
-            text, voice = self.scope.words(self.asked.cleaning), self.scope.voice
             tried: dict[str, HeldOut] = {
-                each: held_out(text, voice, self._sample, cells(each)) for each in candidates
+                each: held_out(*self._sampled, cells(each)) for each in candidates
             }
             gains = {each: round(found.gain, 1) for each, found in tried.items()}
             best = max(gains.values())
@@ -159,7 +160,14 @@ class _Trials:
     def _sample(self) -> np.ndarray:
         """Rows of the fit: whole voices, odd and even alike."""
         step = len(self.scope.posts) // _SAMPLE + 1
-        return np.flatnonzero(self.scope.voice // 2 % step == 0).astype(np.int32)
+        drawn = by_spans(lambda voice: voice // 2 % step == 0, self.scope.voice)
+        return np.flatnonzero(drawn).astype(np.int32)
+
+    @cached_property
+    def _sampled(self) -> tuple[PostWords, np.ndarray, np.ndarray]:
+        """The sample's words, its voices, and its rows among those."""
+        text, rows = self.scope.words(self.asked.cleaning), self._sample
+        return text.take(rows), self.scope.voice[rows], np.arange(len(rows), dtype=np.int32)
 
     def _post_places(self, places: str) -> np.ndarray:
         marks, posts = self.scope.corpus.marks, self.scope.posts[self._sample]

@@ -1,6 +1,6 @@
 """A loaded file: its posts, their import report, and who said what first."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from themeatlas.base import cache
-from themeatlas.base.executor import parallel_map, together
-from themeatlas.base.groups import gather
-from themeatlas.base.partitions import NO_TIME, OWN, Partition, fetch, scan
-from themeatlas.base.progress import Progress, silent
+from themeatlas.base.executor import parallel_map
+from themeatlas.base.partitions import NO_TIME, OWN, Partition, fetch
+from themeatlas.base.progress import Progress, part, silent
 from themeatlas.base.source import Source
+from themeatlas.base.spans import by_spans, counting, each_span, joined_columns, kept, spread
 from themeatlas.geo.extent import Extent, extent_of, is_stray
-from themeatlas.geo.spots import are_precise, spot_keys
+from themeatlas.geo.spots import are_precise
 from themeatlas.geo.swaps import SWAPPED, seem_swapped
 from themeatlas.geo.towns import usual_zone
 from themeatlas.ingest.importer import Imported, import_file
@@ -26,9 +26,9 @@ from themeatlas.pipeline.columns import categories
 from themeatlas.pipeline.locating import locate, locating_key
 from themeatlas.pipeline.locations import COARSE_KM, How, Locations
 from themeatlas.pipeline.own_places import boundaries_of, with_boundaries
+from themeatlas.pipeline.voices import authors, originals, spots, voice_order
 from themeatlas.pooling.periods import in_zone, is_stray_time
-from themeatlas.text.copies import find_originals
-from themeatlas.text.tokens import Tokens, author_hashes, partition_tokens, unescape
+from themeatlas.text.tokens import Tokens, partition_tokens, unescape
 
 if TYPE_CHECKING:
     from themeatlas.geo.boundaries import Boundaries
@@ -46,6 +46,10 @@ class Marks:
     lon: np.ndarray
     dated: np.ndarray
     located: np.ndarray
+
+    def points(self) -> tuple[np.ndarray, np.ndarray]:
+        """The latitudes and longitudes of the `located` posts."""
+        return kept(self.lat, self.located), kept(self.lon, self.located)
 
 
 @dataclass(frozen=True)
@@ -98,24 +102,24 @@ class Corpus:
         marks, known = self.marks, self.imported.zoned or self.source.file_timezone
         if self.source.timezone or not known or not marks.located.any():
             return self.source.timezone or self.source.file_timezone or "UTC"
-        return usual_zone(marks.lat[marks.located], marks.lon[marks.located])
+        return usual_zone(*marks.points())
 
     @cached_property
     def extent(self) -> Extent | None:
         marks = self.marks
         if not marks.located.any():
             return None
-        return extent_of(marks.lat[marks.located], marks.lon[marks.located])
+        return extent_of(*marks.points())
 
     @cached_property
     def span(self) -> pd.DatetimeIndex:
         """The first and the last time, strays aside; empty if no post has one."""
-        return in_zone(_ends(self.marks.time[self.marks.dated]), self.zone)
+        return in_zone(_ends(kept(self.marks.time, self.marks.dated)), self.zone)
 
     @cached_property
     def report(self) -> ImportReport:
         marks, problems = self.marks, self.imported.problems
-        timed = marks.time[marks.time != NO_TIME]
+        timed = kept(marks.time, marks.time != NO_TIME)
         located = int(np.isfinite(marks.lat).sum())
         ends = [moment.isoformat() for moment in in_zone(_ends(timed), self.zone)]
         start, end = ends or (None, None)
@@ -142,12 +146,8 @@ class Corpus:
     @property
     def token_sources(self) -> list[Callable[[], Tokens]]:
         """For each partition, a call that maps its tokens, for as long as they are held."""
-
-        def tokens(partition: Partition) -> Tokens:
-            column = OWN + self.roles["text"]
-            return partition_tokens(partition.digest, lambda: partition.read(column)[0])
-
-        return [partial(tokens, partition) for partition in self.imported.partitions]
+        column = OWN + self.roles["text"]
+        return [partial(_tokens_of, partition, column) for partition in self.imported.partitions]
 
     def tokens(self) -> list[Tokens]:
         return list(parallel_map(lambda source: source(), self.token_sources))
@@ -159,9 +159,11 @@ class Corpus:
     @cached_property
     def copies(self) -> np.ndarray:
         """How many other posts repeat each post."""
-        return np.maximum(np.bincount(self.voices.original, minlength=len(self)) - 1, 0).astype(
-            np.int32
-        )
+        original = self.voices.original
+        repeated = kept(original, by_spans(np.not_equal, original, counting(len(self))))
+        copies = np.zeros(len(self), np.int32)
+        np.add.at(copies, repeated, np.int32(1))
+        return copies
 
     def categories(self, column: str) -> tuple[list[str], np.ndarray]:
         """A column's values, whatever their letter case, and each post's (`NOWHERE` if blank)."""
@@ -194,9 +196,9 @@ class Corpus:
     def plain_words(self, posts: np.ndarray) -> pa.Array:
         """These posts as all their words, stop words too, between single spaces."""
         found = np.empty(len(posts), object)
-        for part, tokens in zip(self.imported.partitions, self._tokens, strict=True):
-            at = np.flatnonzero((posts >= part.first) & (posts < part.first + part.size))
-            found[at] = _joined(tokens, posts[at] - part.first).to_numpy(zero_copy_only=False)
+        for each, tokens in zip(self.imported.partitions, self._tokens, strict=True):
+            if len(at := np.flatnonzero((posts >= each.first) & (posts < each.first + each.size))):
+                found[at] = _joined(tokens, posts[at] - each.first).to_numpy(zero_copy_only=False)
         return pa.array(found, pa.string())
 
     @cached_property
@@ -208,40 +210,33 @@ class Corpus:
         lat, lon = self.marks.lat[::step], self.marks.lon[::step]
         if not self.locations.approximate:
             return lat, lon
-        return np.where(self.locations.how[::step] == How.GIVEN, lat, np.nan), lon
+        how = self.locations.how[::step]
+        return by_spans(lambda a, b: np.where(a == How.GIVEN, b, np.nan), how, lat), lon
 
     def _voices(self) -> Voices:
-        original, (posts, voice) = together(self._originals, self.by_voice)
-        counted = (original == np.arange(len(self), dtype=np.int32))[posts]
-        return Voices(original, posts[counted], voice[counted])
+        original = originals(self.imported.partitions, self.token_sources, self.marks.time)
+        counts = by_spans(np.equal, original, counting(len(self)))
+        pieces = ((posts, voice, counts[posts]) for posts, voice in self._voice_order())
+        return Voices(original, *joined_columns((p[own], v[own]) for p, v, own in pieces))
 
-    def _originals(self) -> np.ndarray:
-        parts = [(t.fingerprint, t.opening, t.repost, np.diff(t.starts)) for t in self.tokens()]
-        fingerprint, opening, repost, length = map(np.concatenate, zip(*parts, strict=True))
-        return find_originals(fingerprint, opening, repost, length, self.marks.time)
-
-    def by_voice(self) -> tuple[np.ndarray, np.ndarray]:
+    def by_voice(self) -> list[np.ndarray]:
         """All the posts, each voice's together, and their voices."""
+        return joined_columns(self._voice_order())
+
+    def _voice_order(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        partitions = self.imported.partitions
         if self.unit == "posts":
-            return (posts := np.arange(len(self), dtype=np.int32)), posts
+            return each_span(lambda posts: (posts, posts), counting(len(self)))
         if self.unit == "sources":
-            hashes = spot_keys(*self._exact_points())
-        else:
-            hashes = scan(self.imported.partitions, OWN + self.roles["author"], author_hashes)
-        voice, authors = pd.factorize(hashes, size_hint=len(hashes) // 8)
-        alone = np.flatnonzero(hashes == 0)
-        voice[alone] = len(authors) + np.arange(len(alone))
-        starts, posts = gather(voice.astype(np.int32), len(authors) + len(alone))
-        return posts, np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+            return voice_order(partitions, partial(spots, *self._exact_points()), piles=True)
+        return voice_order(partitions, partial(authors, OWN + self.roles["author"]))
 
 
 def open_corpus(source: Source, progress: Progress = silent) -> Corpus:
-    imported = import_file(
-        source, progress, lambda digest, texts: partition_tokens(digest, lambda: texts)
-    )
+    imported = import_file(source, part(progress, 0, 0.95), _tokenize)
     source, key = with_boundaries(source), cache.digest(imported.digest)
     marks = cache.cached("marks", key, Marks, lambda: _marks(imported.partitions))
-    found = locate(imported, source, marks.lat, marks.lon, progress)
+    found = locate(imported, source, marks.lat, marks.lon, part(progress, 0.95, 1))
     if found.approximate:
         located = _mappable(found.lat, found.lon, found.km <= COARSE_KM)
         marks = replace(marks, lat=found.lat, lon=found.lon, located=located)
@@ -251,18 +246,25 @@ def open_corpus(source: Source, progress: Progress = silent) -> Corpus:
     )
 
 
+def _tokenize(digest: str, texts: pa.ChunkedArray) -> None:
+    partition_tokens(digest, lambda: texts)
+
+
+def _tokens_of(partition: Partition, column: str) -> Tokens:
+    return partition_tokens(partition.digest, lambda: partition.read(column)[0])
+
+
 def _marks(partitions: Sequence[Partition]) -> Marks:
-    table = pa.concat_tables(parallel_map(lambda part: part.read("time", "lat", "lon"), partitions))
-    time, lat, lon = (column.to_numpy() for column in table.columns)
-    dated = time != NO_TIME
-    dated[dated] = ~is_stray_time(time[dated])
+    tables = parallel_map(lambda each: each.read("time", "lat", "lon"), partitions)
+    time, lat, lon = joined_columns([c.to_numpy() for c in table.columns] for table in tables)
+    timed = by_spans(lambda times: times != NO_TIME, time)
+    dated = spread(~is_stray_time(kept(time, timed)), timed, False)
     return Marks(time, lat, lon, dated, _mappable(lat, lon))
 
 
 def _mappable(lat: np.ndarray, lon: np.ndarray, precise: np.ndarray | bool = True) -> np.ndarray:
-    located = np.isfinite(lat) & precise
-    located[located] = ~is_stray(lat[located], lon[located])
-    return located
+    located = by_spans(np.isfinite, lat) & precise
+    return spread(~is_stray(kept(lat, located), kept(lon, located)), located, False)
 
 
 def _joined(tokens: Tokens, posts: np.ndarray) -> pa.Array:

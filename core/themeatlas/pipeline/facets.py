@@ -10,6 +10,7 @@ import pandas as pd
 from themeatlas.base import cache
 from themeatlas.base.partitions import OWN
 from themeatlas.base.progress import Progress, silent
+from themeatlas.base.spans import flagged
 from themeatlas.geo.dates import find_dates
 from themeatlas.geo.sphere import nearest_to_points, to_vectors
 from themeatlas.patterns.profiles import PROFILES
@@ -50,12 +51,6 @@ class Facet:
         """How many of the flagged posts have each value."""
         held = np.compress(among if self.post is None else among[self.post], self.code)
         return pd.Series(np.bincount(held, minlength=len(self.values) + 1)[1:], list(self.values))
-
-
-def flagged(posts: np.ndarray, size: int) -> np.ndarray:
-    flags = np.zeros(size, bool)
-    flags[posts] = True
-    return flags
 
 
 def facet(

@@ -1,6 +1,7 @@
 """From a corpus and settings to an atlas."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +11,7 @@ from themeatlas.base.errors import AtlasError
 from themeatlas.base.executor import together
 from themeatlas.base.progress import Progress, part, silent
 from themeatlas.base.settings import POST_MODELS, UNMAPPED, Settings
+from themeatlas.base.spans import counting, kept, taken
 from themeatlas.models.assignment import NO_TOPIC, Assignment, Posts, assign
 from themeatlas.models.fitting import find_topics, sampling_notes
 from themeatlas.models.refinement import refined
@@ -56,17 +58,17 @@ class _Ground:
 
     def tally(self, assigned: Assignment, rows: np.ndarray | slice = slice(None)) -> Tally:
         """Of all the posts, or of the `rows` that were assigned."""
-        row, voice = np.arange(len(self.text), dtype=np.int32)[rows], self.scope.voice[rows]
+        row, voice = counting(len(self.text))[rows], self.scope.voice[rows]
         cells = self.places.post_place[rows], self.periods.post_period[rows]
         return Tally(
             row, voice, assigned.topic, *cells, self.text.lengths[rows], assigned.typicality
         )
 
     def words_by_topic(self, tally: Tally, topics: int) -> sparse.csr_array:
-        themed = np.flatnonzero(tally.topic != NO_TOPIC)
+        themed = kept(counting(len(tally)), tally.topic != NO_TOPIC)
         themed = themed[:: len(themed) // (_WORDING_POSTS + 1) + 1]
-        topic = tally.topic[themed].astype(np.int32)
-        return count_voices(self.text, self.scope.voice, topic, topics, tally.row[themed])
+        text, topic = self.text.take(tally.row[themed]), tally.topic[themed].astype(np.int32)
+        return count_voices(text, tally.voice[themed], topic, topics)
 
 
 def fit_corpus(corpus: Corpus, asked: Settings, progress: Progress = silent) -> Atlas:
@@ -141,7 +143,7 @@ def _fit(ground: _Ground, settings: Settings, progress: Progress) -> _Fit:
         step = part(progress, 0.1, 0.8)
         topics, details = fit_posts(scope, posts, ground.places, topics, settings, step)
     progress("Matching posts to topics", 0.8)
-    assigned = assign(posts, topics, np.arange(len(text)))
+    assigned = assign(posts, topics)
     if assigned.topic.max() == NO_TOPIC:
         assigned = _by_shared_words(text, topics)
     tally = ground.tally(assigned)
@@ -175,14 +177,15 @@ def _ranked(
     ground: _Ground, topics: Topics, tally: Tally, too_thin: bool, details: Details
 ) -> _Fit:
     order, groups = ranking(tally, topics, ground.text, ground.periods)
-    offered = []
-    for topic in order:
-        entries = tally.entries(topic)
-        few = entries[:: len(entries) // _LABEL_POSTS + 1]
-        offered.append(terms(topics.words[topic][topics.weights[topic] > 0], few, ground.text))
+    few = [each[:: len(each) // _LABEL_POSTS + 1] for each in map(tally.entries, order)]
+    text, ends = ground.text.take(np.concatenate(few)), np.cumsum([0, *map(len, few)])
+    offered = [
+        terms(topics.words[topic][topics.weights[topic] > 0], np.arange(*rows), text)
+        for topic, rows in zip(order, pairwise(ends), strict=True)
+    ]
     renumbered = np.full(len(topics) + 1, NO_TOPIC, np.int16)
     renumbered[order] = np.arange(len(order))
-    assigned = Assignment(renumbered[tally.topic], tally.typicality)
+    assigned = Assignment(taken(renumbered, tally.topic), tally.typicality)
     details = details.reordered(order, renumbered)
     return _Fit(topics[order], groups, tuple(labels(offered)), assigned, too_thin, details)
 

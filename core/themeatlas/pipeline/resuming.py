@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError, choose
 from themeatlas.base.plain import from_json, to_json
@@ -58,7 +56,7 @@ def restored(fit: Atlas, saved: SavedFit) -> Atlas:
         return replace(fit, topics=recounted(topics, fit.fitted))
     cells = fit.places.post_place, fit.periods.post_period
     posts = Posts(fit.text, *cells, fit.scope.automated(fit.settings, fit.text))
-    assigned = assign(posts, _numbered(topics, fit), np.arange(len(fit.text)))
+    assigned = assign(posts, _numbered(topics, fit))
     tally = replace(fit.fitted, topic=assigned.topic, typicality=assigned.typicality)
     counted, notes = recounted(topics, tally), [*fit.notes, RESTORED]
     if lost := [topic.label for topic in counted if not topic.posts]:

@@ -7,6 +7,7 @@ import numpy as np
 from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.settings import Cleaning, Filter, Settings, parse_period, parse_places
+from themeatlas.base.spans import kept, taken
 from themeatlas.geo.fields import is_no_place
 from themeatlas.ingest.roles import column_named
 from themeatlas.pipeline.corpus import Corpus
@@ -47,11 +48,15 @@ class Scope:
     def of(cls, corpus: Corpus, wanted: Filter) -> "Scope":
         posts, voice = corpus.voices.posts, corpus.voices.voice
         if wanted:
-            kept = select(corpus, wanted)[posts]
-            posts, voice = posts[kept], voice[kept]
+            passing = taken(select(corpus, wanted), posts)
+            posts, voice = kept(posts, passing), kept(voice, passing)
         if not len(posts):
             raise AtlasError(why_none_pass(corpus, wanted))
         return cls(corpus, posts, voice, cache.digest(corpus.digest, corpus.zone, wanted))
+
+    def of_posts(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each post of the corpus, one for each of these."""
+        return taken(values, self.posts)
 
     def words(self, cleaning: Cleaning) -> PostWords:
         folder = cache.entry(
@@ -69,8 +74,8 @@ class Scope:
             if method == "all":
                 return no_places(len(self.posts))
             marks, found = self.corpus.marks, self.corpus.locations
-            lat, lon, located = (each[self.posts] for each in (marks.lat, marks.lon, marks.located))
-            km = found.km[self.posts] if found.approximate else None
+            lat, lon, located = map(self.of_posts, (marks.lat, marks.lon, marks.located))
+            km = self.of_posts(found.km) if found.approximate else None
             if method == "boundaries":
                 return self._areas(lat, lon)
             if method == "column":
@@ -82,7 +87,7 @@ class Scope:
     def periods(self, period: str) -> Periods:
         def compute() -> Periods:
             marks, length = self.corpus.marks, parse_period("1d" if period == "all" else period)
-            times = marks.time[self.posts], marks.dated[self.posts]
+            times = self.of_posts(marks.time), self.of_posts(marks.dated)
             return make_periods(*times, length, self.corpus.zone)
 
         return cache.cached("periods", cache.digest(self.key, period), Periods, compute)
@@ -93,7 +98,7 @@ class Scope:
         def compute() -> Pooled:
             period = periods.post_period
             if settings.period == "all" or settings.places == "post":
-                period = np.zeros_like(period)
+                period = np.zeros(len(period), np.int32)
             # Within one author's cell there is one voice, so there each post speaks for itself.
             voice = self.posts if settings.places == "author" else self.voice
             cells = Cells(voice, self._pools(settings.places, places), period)
@@ -143,4 +148,4 @@ class Scope:
             return rarest_hashtags(self.corpus.tokens(), self.posts)
         if method == "post":
             return self.posts
-        return np.zeros_like(self.posts) if method == "all" else places.post_place
+        return np.zeros(len(self.posts), np.int32) if method == "all" else places.post_place

@@ -1,6 +1,6 @@
 """From a corpus to the stream of posts that the rumor methods read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -97,8 +97,8 @@ class Timeline:
         """Undated rows fall in one more window, after the last."""
         time, length = self.time[rows], parse_period(window)
         periods = make_periods(time, time != NO_TIME, length, self.corpus.zone, MAX_WINDOWS)
-        periods.post_period[periods.post_period == NOWHERE] = len(periods)
-        return periods
+        window = np.where(periods.post_period == NOWHERE, len(periods), periods.post_period)
+        return replace(periods, post_period=window)
 
     def stream(self, windows: Periods, cues: Terms) -> Stream:
         corpus, posts = self.corpus, self.posts

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from themeatlas.base.groups import compact
+from themeatlas.base.spans import by_spans
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,10 @@ class Cells:
     def numbered(self) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's pool, rising, and each post's cell."""
         periods = int(self.period.max()) + 2
-        keys, cell = compact((self.pool + 1).astype(np.int64) * periods + self.period + 1)
+        kind = np.int32 if (int(self.pool.max()) + 2) * periods < 2**31 else np.int64
+        keys, cell = compact(
+            by_spans(lambda a, b: (a + 1).astype(kind) * periods + b + 1, self.pool, self.period)
+        )
         return keys // periods, cell
 
 

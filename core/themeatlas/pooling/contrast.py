@@ -6,14 +6,16 @@ words that are surprising in the posts that use it in those cells.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from themeatlas.base.executor import kernel, over_spans, together
+from themeatlas.base.executor import distribute, kernel, together
 from themeatlas.base.groups import compact
+from themeatlas.base.spans import by_spans, joined_columns, spans, taken
 from themeatlas.pooling.cells import Cells
-from themeatlas.pooling.counts import count_voices
+from themeatlas.pooling.counts import count_by_block, count_voices, stacked
 from themeatlas.pooling.surprise import excess, surprise
 from themeatlas.text.matrix import PostWords
 
@@ -45,30 +47,39 @@ def contrast(text: PostWords, cells: Cells, automated: np.ndarray) -> list[spars
     A cell is compared with its own place, so that a town's name is not news there. Periods and
     places are each compared with the whole. `automated` posts count in the last block alone.
     """
-    people = np.flatnonzero(~automated).astype(np.int32) if automated.any() else None
+    any_automated = automated.any()
 
-    def counted(post_row: np.ndarray) -> sparse.csr_array:
-        rows = post_row if people is None else post_row[people]
-        return count_voices(text, cells.voice, rows, post_row.max() + 1, people)
+    def of_people(post_row: np.ndarray) -> np.ndarray:
+        if not any_automated:
+            return post_row
+        return by_spans(lambda row, apart: np.where(apart, -1, row), post_row, automated)
 
-    def resolution(post_row: np.ndarray, found: sparse.csr_array) -> _Resolution:
-        return _Resolution(post_row if people is None else np.where(automated, -1, post_row), found)
+    def counted(post_row: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
+        rows = of_people(post_row)
+        return rows, count_voices(text, cells.voice, rows, post_row.max() + 1)
 
-    def compared(post_row: np.ndarray, group: np.ndarray | None = None) -> _Resolution:
-        return resolution(post_row, surprise(counted(post_row), group))
+    def compared(post_row: np.ndarray) -> _Resolution:
+        rows, counts = counted(post_row)
+        return _Resolution(rows, surprise(counts))
+
+    def compared_in_pools(scale: Cells) -> _Resolution:
+        """The counts of all cells would be many times the size of their surprises."""
+        pool, cell = scale.numbered()
+        blocks = count_by_block(text, cells.voice, cell := of_people(cell), pool)
+        return _Resolution(cell, stacked(surprise(counts, pool[rows]) for rows, counts in blocks))
 
     def events() -> sparse.csr_array:
-        resolutions = [resolution(cells.period + 1, surprise(by_period))]
+        resolutions = [_Resolution(period_row, surprise(by_period))]
         scales = [cells]
         if cells.period.max() >= 4 * SLOWER:
-            scales.append(replace(cells, period=cells.period // SLOWER))
-            resolutions.append(compared(scales[1].period + 1))
+            scales.append(replace(cells, period=by_spans(lambda p: p // SLOWER, cells.period)))
+            resolutions.append(compared(_from_one(scales[1].period)))
         if np.ptp(cells.pool) and np.ptp(cells.period):
-            resolutions += [compared(*scale.numbered()[::-1]) for scale in scales]
+            resolutions += map(compared_in_pools, scales)
         return _anchor_rows(text, cells, resolutions, rates, EVENT_ANCHORS)
 
     def standing() -> sparse.csr_array:
-        places = compared(compact(cells.pool + 1)[1])
+        places = compared(compact(_from_one(cells.pool))[1])
         anchors = _anchor_rows(text, cells, [places], rates, STANDING_ANCHORS)
         # A district's landmarks seldom share a post. The place's own row ties them together.
         length = np.sqrt(places.surprise.power(2).sum(axis=1))
@@ -79,12 +90,12 @@ def contrast(text: PostWords, cells: Cells, automated: np.ndarray) -> list[spars
         return sparse.vstack([anchors, _WHOLE_PLACES * whole], format="csr", dtype=np.float32)
 
     def common() -> sparse.csr_array:
-        few = np.full(len(text), -1, np.int32)
+        few = np.full(len(text), -1, np.int8)
         few[:: len(text) // _COMMON_SAMPLE + 1] = 0
-        frequent = resolution(few, sparse.csr_array(np.sqrt(voices)[None]))
+        frequent = _Resolution(of_people(few), sparse.csr_array(np.sqrt(voices)[None]))
         return _anchor_rows(text, cells, [frequent], rates, COMMON_ANCHORS)
 
-    by_period = counted(cells.period + 1)
+    period_row, by_period = counted(_from_one(cells.period))
     voices = np.bincount(by_period.indices, by_period.data, len(text.vocabulary))
     rates = voices / max(voices.sum(), 1)
     # The two large blocks are made one after the other, which lowers the peak of memory.
@@ -95,13 +106,18 @@ def contrast(text: PostWords, cells: Cells, automated: np.ndarray) -> list[spars
     return large + small
 
 
+def _from_one(values: np.ndarray) -> np.ndarray:
+    """Those that have none, numbered -1, are then a group like any other."""
+    return by_spans(lambda part: part + 1, values)
+
+
 def _template_rows(text: PostWords, voice: np.ndarray, automated: np.ndarray) -> sparse.csr_array:
     """A row for each automated voice: the words of its template."""
     posts = np.flatnonzero(automated).astype(np.int32)
     if not len(posts):
         return sparse.csr_array((0, len(text.vocabulary)), dtype=np.float32)
     voices, row = compact(voice[posts])
-    counts = count_voices(text, np.arange(len(text), dtype=np.int32), row, len(voices), posts)
+    counts = count_voices(text, None, row, len(voices), posts)
     sizes = np.repeat(np.bincount(row), np.diff(counts.indptr))
     counts.data = np.where(counts.data > sizes / 10, counts.data / sizes**0.75, 0).astype(
         np.float32
@@ -120,7 +136,7 @@ def _anchor_rows(
     anchor = _families(text.vocabulary.take(words).to_pylist(), resolutions[0].surprise[:, words])
     anchors = anchor.max() + 1
     posts, used = _surprising_uses(text, resolutions, words)
-    counts = count_voices(text, cells.voice, anchor[used], anchors, posts)
+    counts = count_voices(text, cells.voice, taken(anchor, used), anchors, posts)
 
     row, word = counts.tocoo().coords
     value = excess(counts.data, counts.sum(axis=1)[row] * rates[word]) * (counts.data > 1.5)
@@ -168,15 +184,23 @@ def _surprising_uses(
     bits = np.zeros((found.shape[0] + 1, len(words) // 8 + 1), np.uint8)
     np.bitwise_or.at(bits, (found.row + 1, found.col // 8), (1 << found.col % 8).astype(np.uint8))
     offsets = np.cumsum([1, *(each.surprise.shape[0] for each in resolutions[:-1])])
-
-    def span(a: int, b: int) -> tuple[np.ndarray, np.ndarray]:
-        rows = np.stack([each.post_row[a:b] for each in resolutions], axis=1)
-        rows = np.where(rows < 0, 0, rows + offsets)
-        position, used = _uses(text.words, text.starts[a : b + 1], number, rows, bits)
-        return position + a, used
-
-    position, used = map(np.concatenate, zip(*over_spans(span, len(text)), strict=True))
+    find = partial(_uses_in, text, [each.post_row for each in resolutions], offsets, number, bits)
+    position, used = joined_columns(distribute(find, spans(len(text))))
     return position, used
+
+
+def _uses_in(
+    text: PostWords,
+    post_rows: list[np.ndarray],
+    offsets: np.ndarray,
+    number: np.ndarray,
+    bits: np.ndarray,
+    span: slice,
+) -> tuple[np.ndarray, np.ndarray]:
+    rows = np.stack([each[span] for each in post_rows], axis=1, dtype=np.int32)
+    rows = np.where(rows < 0, 0, rows + offsets.astype(np.int32))
+    position, used = _uses(text.words, text.starts[span.start : span.stop + 1], number, rows, bits)
+    return position + span.start, used
 
 
 @kernel

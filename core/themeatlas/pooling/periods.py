@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.executor import over_spans
+from themeatlas.base.spans import by_spans, kept, spread
 from themeatlas.ingest.times import from_wall_clock
 from themeatlas.pooling.places import NOWHERE
 
@@ -66,10 +66,9 @@ def make_periods(
 ) -> Periods:
     """Periods that start at local midnight, and for whole weeks on a Monday."""
     step = int(length.total_seconds())
-    post_period = np.full(len(time), NOWHERE, np.int32)
     if not dated.any():
-        return Periods(np.empty(0, np.int64), step, zone, post_period)
-    times = time[dated]
+        return Periods(np.empty(0, np.int64), step, zone, np.full(len(time), NOWHERE, np.int32))
+    times = kept(time, dated)
     span = np.array([times.min(), times.max()])
     first, last = in_zone(span, zone).tz_localize(None).asi8
     if (last - first) // step >= most:
@@ -81,9 +80,8 @@ def make_periods(
     edges = np.unique(from_wall_clock(np.arange(origin, last + step + _DAY, step), zone))
     start, stop = np.searchsorted(edges, span, side="right")
     edges = edges[start - 1 : stop + 1]
-    found = over_spans(lambda a, b: np.searchsorted(edges, times[a:b], "right") - 1, len(times))
-    post_period[dated] = np.concatenate(found)
-    return Periods(edges, step, zone, post_period)
+    found = by_spans(lambda part: edges.searchsorted(part, "right").astype(np.int32) - 1, times)
+    return Periods(edges, step, zone, spread(found, dated, NOWHERE))
 
 
 def is_stray_time(time: np.ndarray) -> np.ndarray:
@@ -94,4 +92,4 @@ def is_stray_time(time: np.ndarray) -> np.ndarray:
     few = max(1, len(sample) // 100)
     early, late = sample[few], sample[-few - 1]
     reach = max(5 * (late - early), 365 * _DAY)
-    return (time < early - reach) | (time > late + reach)
+    return by_spans(lambda part: (part < early - reach) | (part > late + reach), time)

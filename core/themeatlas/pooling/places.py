@@ -1,16 +1,19 @@
 """The places that posts are grouped into, with their names and positions."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from themeatlas.base.errors import AtlasError
+from themeatlas.base.executor import distribute
 from themeatlas.base.groups import compact
+from themeatlas.base.spans import by_spans, histogram, joined, kept, spans, spread, taken
 from themeatlas.geo.sphere import distance_km, to_degrees, to_vectors
 from themeatlas.geo.towns import name_places
-from themeatlas.pooling.tilings import make_tiling
+from themeatlas.pooling.tilings import Tiling, make_tiling
 
 MAX_PLACES = 50_000
 _SAMPLE = 50_000
@@ -53,18 +56,17 @@ def tiled_places(
     """
     if not located.any():
         return no_places(len(lat))
-    points = lat[located], lon[located]
+    points = kept(lat, located), kept(lon, located)
     tiling = make_tiling(method, size, *points, seed)
-    tiles = tiling.keys(*points)
+    tiles = joined(distribute(partial(_tiles, tiling, *points), spans(len(points[0]))))
     if km is not None:
-        fitting = km[located] <= tiling.widths_km(tiles)
-        located = located.copy()
-        located[located] = fitting
-        tiles, points = tiles[fitting], (lat[located], lon[located])
+        fitting = by_spans(lambda a, b: a <= tiling.widths_km(b), kept(km, located), tiles)
+        located = spread(fitting, located, False)
+        tiles, points = kept(tiles, fitting), (kept(lat, located), kept(lon, located))
         if not located.any():
             return no_places(len(lat))
     keys, post_place = _busiest_first(tiles, located)
-    centres = _centres(*points, post_place[located], len(keys))
+    centres = _centres(*points, kept(post_place, located), len(keys))
     outlines = pa.array([ring.tolist() for ring in tiling.outlines(keys)], _RINGS)
     return Places(tuple(name_places(*centres)), *centres, outlines, post_place)
 
@@ -74,9 +76,9 @@ def named_places(
 ) -> Places:
     """Places from a column: `codes` gives each post's position in `names`, or `NOWHERE`."""
     named = codes != NOWHERE
-    keys, post_place = _busiest_first(codes[named], named)
+    keys, post_place = _busiest_first(kept(codes, named), named)
     located = located & named
-    centres = _centres(lat[located], lon[located], post_place[located], len(keys))
+    centres = _centres(*(kept(each, located) for each in (lat, lon, post_place)), len(keys))
     return Places(tuple(names[key] for key in keys), *centres, pa.array([], _RINGS), post_place)
 
 
@@ -104,6 +106,10 @@ def no_places(posts: int) -> Places:
 _RINGS = pa.list_(pa.list_(pa.float64()))
 
 
+def _tiles(tiling: Tiling, lat: np.ndarray, lon: np.ndarray, span: slice) -> np.ndarray:
+    return tiling.keys(lat[span], lon[span])
+
+
 def _busiest_first(keys: np.ndarray, placed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct keys in order of their posts, and every post's position among them."""
     distinct, codes = compact(keys)
@@ -111,10 +117,9 @@ def _busiest_first(keys: np.ndarray, placed: np.ndarray) -> tuple[np.ndarray, np
         raise AtlasError(
             f"That makes {len(distinct):,} places; the limit is {MAX_PLACES:,}. Use larger ones."
         )
-    order = np.argsort(-np.bincount(codes), kind="stable")
-    post_place = np.full(len(placed), NOWHERE, np.int32)
-    post_place[placed] = np.argsort(order).astype(np.int32)[codes]
-    return distinct[order], post_place
+    order = np.argsort(-histogram(codes, len(distinct))[:-1], kind="stable")
+    post_place = taken(np.argsort(order).astype(np.int32), codes)
+    return distinct[order], spread(post_place, placed, NOWHERE)
 
 
 def _centres(
@@ -122,7 +127,8 @@ def _centres(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each place's median point, and its posts' median distance from that, from a sample."""
     any_post = np.full(places, -1)
-    any_post[place] = np.arange(len(place))
+    for span in spans(len(place)):
+        any_post[place[span]] = np.arange(span.start, span.stop)
     few = np.union1d(np.arange(0, len(place), len(place) // _SAMPLE + 1), any_post[any_post >= 0])
     lat, lon, place = lat[few], lon[few], place[few]
     middle = pd.DataFrame(to_vectors(lat, lon).T).groupby(place).median().reindex(range(places))

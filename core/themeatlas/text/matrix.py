@@ -1,8 +1,8 @@
 """The post-word matrix: a vocabulary is chosen, and each post becomes its words' numbers."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +11,18 @@ import pyarrow.compute as pc
 
 from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.executor import inline_kernel, kernel, parallel_map
+from themeatlas.base.executor import distribute, inline_kernel, kernel, side_by_side
 from themeatlas.base.machine import prefetch
 from themeatlas.base.settings import Cleaning
-from themeatlas.text.reading import learn_reading
+from themeatlas.base.shuffle import Hands, dealt, shuffle
+from themeatlas.base.spans import by_spans, joined, joined_columns, spans
+from themeatlas.text.reading import Reading, learn_reading
 from themeatlas.text.spelling import commonest_forms, is_content, unstretch
 from themeatlas.text.tokens import Tokens
 
 MAX_WORDS = 50_000
+_PENDING = 4_000_000
+"""How many of the partitions' spellings are held before those that are the same are merged."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +54,21 @@ class PostWords:
     def of(self, row: int) -> np.ndarray:
         return self.words[self.starts[row] : self.starts[row + 1]]
 
-    @property
+    @cached_property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.starts).astype(np.int32)
+        return by_spans(lambda a, b: (b - a).astype(np.int32), self.starts[:-1], self.starts[1:])
+
+    def take(self, rows: np.ndarray) -> "PostWords":
+        """Some scattered rows, copied out a span at a time. Words keep their counts."""
+        order = np.argsort(rows, kind="stable")
+        rising = rows[order].astype(np.int64)
+        groups = np.split(
+            rising, rising.searchsorted([each.start for each in spans(len(self))[1:]])
+        )
+        words, starts = _rows(side_by_side(partial(_take_rows, self.words, self.starts), groups))
+        if not np.array_equal(rows, rising):
+            words, starts = _rows([_take_rows(words, starts, np.argsort(order))])
+        return replace(self, words=words, starts=starts)
 
 
 @inline_kernel
@@ -75,66 +91,99 @@ def write_post_words(
 
     Topics have no use for `rare_words`, but they are what tells two like posts apart.
     """
-    kind = np.empty(0, np.int32 if rare_words else np.uint16)
-    sizes = [len(each().repost) for each in partitions]
-    counted = np.zeros(sum(sizes), bool)
-    counted[posts] = True
-    masks = np.split(counted, np.cumsum(sizes)[:-1])
-    reading = learn_reading(partitions, masks, cleaning)
+    ends = np.cumsum([len(each().repost) for each in partitions])
+    row = np.full(ends[-1], -1, np.int32)
+    for span in spans(len(posts)):
+        row[posts[span]] = np.arange(span.start, span.stop, dtype=np.int32)
+    rows = np.split(row, ends[:-1])
+    reading = learn_reading(partitions, [each >= 0 for each in rows], cleaning)
 
-    def tallied(at: int) -> tuple[pa.Array, np.ndarray]:
-        rows = reading.rows(partitions[at]())
-        return rows.spellings, _count_words(rows.words, rows.starts, masks[at], len(rows.spellings))
-
-    spelled, tallies = zip(*parallel_map(tallied, range(len(sizes))), strict=True)
-    uses, holders = np.concatenate(tallies, axis=1)
-    del tallies
+    spellings = _Spellings()
+    tallies = distribute(partial(_tallied, reading), list(zip(partitions, rows, strict=True)))
+    codes = joined(spellings.numbered(tallies))
+    stems = reading.stems if cleaning.stem else None
     vocabulary, posts_with, numbers = _choose_vocabulary(
-        pa.concat_arrays(spelled),
-        holders,
-        cleaning.stop_words,
-        reading.stems if cleaning.stem else None,
-        rare_words,
+        spellings.distinct, spellings.holders, cleaning.stop_words, stems, rare_words
     )
     posts_with = np.minimum(posts_with, len(posts))  # a post may hold two spellings of one word
-    renumberings = np.split(numbers, np.cumsum(list(map(len, spelled)))[:-1])
 
-    def renumbered(at: int) -> tuple[np.ndarray, np.ndarray]:
-        rows = reading.rows(partitions[at]())
-        return _renumber(rows.words, rows.starts, masks[at], renumberings[at], kind)
-
-    size = int(uses[numbers >= 0].sum())
-    in_file_order = parallel_map(renumbered, range(len(sizes)))
-    words, starts = _write_rows(in_file_order, len(counted), size, kind, folder / "unordered.npy")
-    spans = np.array_split(posts, len(posts) // 2**17 + 1)
-    in_order = parallel_map(lambda span: _take_rows(words, starts, span), spans)
-    ordered_starts = _write_rows(in_order, len(posts), size, kind, folder / "ordered.npy")[1]
-    words = np.empty(0)  # Windows will not delete a file that is still mapped
-    cache.save(
-        PostWords(vocabulary, posts_with, words, ordered_starts, reading.languages.names), folder
-    )
-    (folder / "ordered.npy").replace(folder / "words.npy")
-    (folder / "unordered.npy").unlink()
+    kind, stops = np.int32 if rare_words else np.uint16, [each.stop for each in spans(len(posts))]
+    deal = partial(_dealt_rows, reading, numbers, np.empty(0, kind), np.array(stops))
+    sources = list(zip(partitions, rows, np.split(codes, spellings.ends[:-1]), strict=True))
+    words, starts = _rows(shuffle(deal, sources, partial(_ordered, kind), len(stops)))
+    cache.save(PostWords(vocabulary, posts_with, words, starts, reading.languages.names), folder)
 
 
-def _write_rows(
-    pieces: Iterable[tuple[np.ndarray, np.ndarray]],
-    rows: int,
-    size: int,
-    like: np.ndarray,
-    path: Path,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Join pieces, each some rows' words and their lengths, into `words` on disk and `starts`."""
-    starts, row = np.zeros(rows + 1, np.int64), 0
-    with path.open("wb") as file:
-        np.lib.format.write_array_header_1_0(
-            file, {"descr": like.dtype.str, "fortran_order": False, "shape": (size,)}
+class _Spellings:
+    """The distinct spellings of the partitions seen so far, and how many posts hold each."""
+
+    def __init__(self) -> None:
+        self.distinct, self.holders = pa.array([], pa.string()), np.empty(0, np.int64)
+        self.ends: list[int] = []
+        """Where each partition's numbers end."""
+
+    def numbered(self, tallies: Iterable[tuple[pa.Array, np.ndarray]]) -> Iterator[np.ndarray]:
+        """The position in `distinct` of each spelling of each partition, in a few pieces."""
+        pending, seen, merged = [], 0, 0
+        for tally in tallies:
+            pending.append(tally)
+            self.ends.append(seen := seen + len(tally[0]))
+            if seen - merged > max(_PENDING, len(self.distinct)):
+                yield self._merged(pending)
+                pending, merged = [], seen
+        yield self._merged(pending)
+
+    def _merged(self, tallies: list[tuple[pa.Array, np.ndarray]]) -> np.ndarray:
+        known = len(self.distinct)  # these come first, and so keep their numbers
+        spelled, holders = zip((self.distinct, self.holders), *tallies, strict=True)
+        self.distinct, self.holders, codes = _merge(
+            pa.concat_arrays(spelled), np.concatenate(holders)
         )
-        for words, lengths in pieces:
-            words.tofile(file)
-            starts[row + 1 : row + 1 + len(lengths)] = starts[row] + np.cumsum(lengths)
-            row += len(lengths)
-    return np.asarray(np.load(path, mmap_mode="r")), starts
+        return codes[known:]
+
+
+def _tallied(reading: Reading, source: tuple) -> tuple[pa.Array, np.ndarray]:
+    tokens, row = source
+    said = reading.rows(tokens())
+    return said.spellings, _count_holders(said.words, said.starts, row >= 0, len(said.spellings))
+
+
+def _dealt_rows(
+    reading: Reading, numbers: np.ndarray, like: np.ndarray, stops: np.ndarray, source: tuple
+) -> Hands:
+    """A partition's posts as vocabulary numbers, for the spans of rows that end at `stops`."""
+    tokens, row, codes = source
+    said = reading.rows(tokens())
+    words, lengths = _renumber(said.words, said.starts, row >= 0, numbers[codes], like)
+    # Arrow moves a row of bytes in one piece, and a list entry by entry.
+    offsets = pa.py_buffer(np.append(0, np.cumsum(lengths, dtype=np.int64)) * like.itemsize)
+    packed = pa.Array.from_buffers(
+        pa.large_binary(), len(row), [None, offsets, pa.py_buffer(words)]
+    )
+    bucket = np.where(row >= 0, stops.searchsorted(row, "right"), len(stops))
+    return dealt({"row": row, "words": packed}, bucket, len(stops))
+
+
+def _ordered(kind: type, bucket: pa.RecordBatch) -> tuple[np.ndarray, np.ndarray]:
+    row, (_, offsets, data) = bucket["row"].to_numpy(), bucket["words"].buffers()
+    words = np.frombuffer(data or b"", kind)
+    starts = np.frombuffer(offsets, np.int64, len(row) + 1) // words.itemsize
+    order = np.empty(len(row), np.int64)
+    order[row - row.min(initial=np.iinfo(row.dtype).max)] = np.arange(len(row))
+    return _take_rows(words, starts, order)
+
+
+def _rows(pieces: Iterable[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:
+    """`words` and `starts`, from pieces that each have some rows' words and their lengths."""
+
+    def with_ends() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        size = 0
+        for number, (words, lengths) in enumerate(pieces):
+            ends = size + np.cumsum(lengths)
+            yield words, ends if number else np.append(0, ends)
+            size += len(words)
+
+    return joined_columns(with_ends())
 
 
 def _choose_vocabulary(
@@ -177,17 +226,16 @@ def _merge(words: pa.Array, counts: np.ndarray) -> tuple[pa.Array, np.ndarray, n
 
 
 @kernel
-def _count_words(
+def _count_holders(
     words: np.ndarray, starts: np.ndarray, counted: np.ndarray, distinct: int
 ) -> np.ndarray:
-    """Two rows: how often each word is used, and in how many posts."""
-    tally = np.zeros((distinct, 3), np.int32)
+    """How many of the counted posts hold each word."""
+    tally = np.zeros((distinct, 2), np.int32)
     for post in np.flatnonzero(counted):
         for word in words[starts[post] : starts[post + 1]]:
-            tally[word, 0] += 1
-            tally[word, 1] += tally[word, 2] != post + 1
-            tally[word, 2] = post + 1
-    return tally[:, :2].T.copy()
+            tally[word, 0] += tally[word, 1] != post + 1
+            tally[word, 1] = post + 1
+    return tally[:, 0].copy()
 
 
 @kernel

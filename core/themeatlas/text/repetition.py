@@ -1,8 +1,11 @@
 """How far a group of posts repeats itself: the mark of bots, adverts and copied campaigns."""
 
+from functools import partial
+
 import numpy as np
 
-from themeatlas.base.executor import kernel, over_rows
+from themeatlas.base.executor import distribute, kernel, over_rows
+from themeatlas.base.spans import joined_columns, voice_spans
 from themeatlas.text.matrix import PostWords
 
 MIN_POSTS = 8
@@ -14,12 +17,18 @@ _DOUBT = 10
 
 def automated(text: PostWords, voice: np.ndarray) -> np.ndarray:
     """For each post, whether its voice writes to a template. A voice's posts stand together."""
-    bounds = np.flatnonzero(np.diff(voice, prepend=-1, append=-1))
-    shared, part = repetition(text, np.arange(len(text), dtype=np.int32), bounds)
-    posts = np.diff(bounds)
-    templated = (shared >= _SHARED_WORDS + _DOUBT / posts) & (part >= _SHARED_PART)
+    judge = partial(_templated, text, voice)
+    templated, posts = joined_columns(distribute(judge, voice_spans(voice)))
     # Where most voices write so, templates are what the file is about.
     return np.repeat(templated & (templated.mean() < 0.5), posts)
+
+
+def _templated(text: PostWords, voice: np.ndarray, span: slice) -> tuple[np.ndarray, np.ndarray]:
+    """For each voice in a span, whether it does, and its number of posts."""
+    bounds = np.flatnonzero(np.diff(voice[span], prepend=-1, append=-1))
+    shared, part = _in_groups(text.words, text.starts[span.start :], bounds, _usual(text))
+    posts = np.diff(bounds)
+    return (shared >= _SHARED_WORDS + _DOUBT / posts) & (part >= _SHARED_PART), posts
 
 
 def repetition(text: PostWords, posts: np.ndarray, bounds: np.ndarray) -> np.ndarray:
@@ -27,17 +36,24 @@ def repetition(text: PostWords, posts: np.ndarray, bounds: np.ndarray) -> np.nda
 
     Two rows: the mean number beyond what any two posts share, and that as a part of a post.
     """
-    usual = text.posts_with / len(text)
+    few = text.take(posts)
+    return _in_groups(few.words, few.starts, bounds, _usual(text))
 
-    def span(first: int, last: int) -> np.ndarray:
-        return _repetition(text.words, text.starts, posts, bounds[first : last + 1], usual)
 
-    return np.concatenate(over_rows(span, bounds), axis=1)
+def _usual(text: PostWords) -> np.ndarray:
+    return text.posts_with / len(text)
+
+
+def _in_groups(
+    words: np.ndarray, starts: np.ndarray, bounds: np.ndarray, usual: np.ndarray
+) -> np.ndarray:
+    parts = over_rows(lambda a, b: _repetition(words, starts, bounds[a : b + 1], usual), bounds)
+    return np.concatenate(parts, axis=1)
 
 
 @kernel
 def _repetition(
-    words: np.ndarray, starts: np.ndarray, posts: np.ndarray, bounds: np.ndarray, usual: np.ndarray
+    words: np.ndarray, starts: np.ndarray, bounds: np.ndarray, usual: np.ndarray
 ) -> np.ndarray:
     found = np.zeros((2, len(bounds) - 1))
     holders, last = np.zeros(len(usual), np.int32), np.full(len(usual), -1, np.int32)
@@ -47,7 +63,7 @@ def _repetition(
             continue
         pairs, chance, uses = 0, 0.0, 0
         for i in range(first, first + size):
-            for entry in range(starts[posts[i]], starts[posts[i] + 1]):
+            for entry in range(starts[i], starts[i + 1]):
                 word = words[entry]
                 if last[word] != i:
                     earlier = holders[word] * (last[word] >= first)
