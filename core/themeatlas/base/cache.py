@@ -34,7 +34,7 @@ WORKSPACE: ContextVar[str] = ContextVar("workspace", default="")
 """On a cluster's worker, the workspace of whoever sent the task."""
 
 _STAGES = 3
-"""The cache may always hold this many times its largest entry in use: one corpus and its results."""
+"""The cache may always hold this many times its largest entry in use: posts and their results."""
 _ABANDONED_SECONDS = 86_400
 _FAMILY = 16
 _DIGEST = re.compile(r"'([0-9a-f]{32}|[0-9a-f]{48})'")

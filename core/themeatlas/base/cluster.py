@@ -65,7 +65,7 @@ def on_workers(address: str, work: Callable[[Any], Any], items: Sequence[Any]) -
 
         def submit(item: object) -> _Running:
             call = _Call(cache.code_digest(), cache.home(), folder, packer.pack(item))
-            # Unpickling makes the call. So the scheduler, which sees only bytes, needs no Theme Atlas.
+            # Unpickling makes the call, so the scheduler sees only bytes and needs no Theme Atlas.
             return _Running(client.submit(pickle.loads, pickle.dumps(call), pure=False))
 
         ahead = 2 * max(sum(client.nthreads().values()), 1)

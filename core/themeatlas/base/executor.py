@@ -118,8 +118,12 @@ def over_spans(work: Callable[[int, int], R], size: int, step: int = 1 << 17) ->
 
 def over_rows(work: Callable[[int, int], R], indptr: np.ndarray, step: int = 1 << 17) -> list[R]:
     """`over_spans` for the rows of a sparse matrix, with about `step` entries to a span."""
+    return _over(work, row_edges(indptr, step))
+
+
+def row_edges(indptr: np.ndarray, step: int) -> list[int]:
     cuts = np.searchsorted(indptr, np.arange(step, indptr[-1], step)).tolist()
-    return _over(work, [0, *sorted({*cuts, len(indptr) - 1})])
+    return [0, *sorted({*cuts, len(indptr) - 1})]
 
 
 def _over(work: Callable[[int, int], R], edges: list[int]) -> list[R]:

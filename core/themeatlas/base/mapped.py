@@ -45,7 +45,7 @@ def mapped(path: Path) -> np.ndarray:
 
 
 def view(path: Path, offset: int, shape: tuple, kind: np.dtype, *args: Any, **how: Any) -> Any:
-    """An array on a file's bytes. numpy's own maps would each keep a file open, of a few hundred."""
+    """An array on a file's bytes. Each of numpy's own maps would keep its file open."""
     if kind.hasobject:
         raise ValueError(f"{path} holds objects.")
     with pa.memory_map(str(path)) as file:

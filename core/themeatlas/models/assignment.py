@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from themeatlas.base.executor import distribute, float_kernel, over_spans
-from themeatlas.base.spans import joined_columns, spans
+from themeatlas.base.spans import joined_columns, spans, taken
 from themeatlas.models.topics import Topics
 from themeatlas.text.matrix import PostWords
 
@@ -50,9 +50,8 @@ class Posts:
         return np.arange(0, len(self.text), len(self.text) // _SAMPLE + 1)
 
     def take(self, rows: np.ndarray) -> "Posts":
-        return Posts(
-            self.text.take(rows), self.place[rows], self.period[rows], self.automated[rows]
-        )
+        others = (taken(each, rows) for each in (self.place, self.period, self.automated))
+        return Posts(self.text.take(rows), *others)
 
 
 @dataclass(frozen=True)

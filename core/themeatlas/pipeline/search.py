@@ -11,9 +11,10 @@ import pandas as pd
 from themeatlas.base.errors import AtlasError, choose
 from themeatlas.base.executor import parallel_map
 from themeatlas.base.progress import Progress, part, silent
+from themeatlas.base.spans import flagged
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.authors import leading_authors, written_by
-from themeatlas.pipeline.facets import Facet, facet, flagged
+from themeatlas.pipeline.facets import Facet, facet
 from themeatlas.pipeline.labels import lexicon
 from themeatlas.pipeline.query import FACETS, Query
 from themeatlas.pipeline.selection import select

@@ -1,4 +1,4 @@
-"""Copies and voices across partitions. Posts are dealt into buckets by their words, then by voice."""
+"""Copies and voices across partitions. Posts are dealt into buckets by words, then by voice."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial

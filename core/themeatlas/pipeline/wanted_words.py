@@ -6,10 +6,10 @@ from functools import lru_cache
 import numpy as np
 
 from themeatlas.base.settings import Filter
+from themeatlas.base.spans import flagged
 from themeatlas.base.strings import UNSPACED
 from themeatlas.patterns.lexicon import spelled_as_posts
 from themeatlas.pipeline.corpus import Corpus
-from themeatlas.pipeline.facets import flagged
 from themeatlas.pipeline.labels import lexicon
 from themeatlas.pipeline.selection import select
 

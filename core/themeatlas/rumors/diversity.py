@@ -1,13 +1,15 @@
 """Topic diversity: the number of subtopics in each window, and how it grows with volume."""
 
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from themeatlas.base.executor import over_rows
-from themeatlas.base.progress import Progress, silent
+from themeatlas.base.executor import distribute, parallel_map, row_edges
+from themeatlas.base.progress import Nearby, Progress, silent
 from themeatlas.base.settings import parse_period
 from themeatlas.base.windowing import Windowing
 from themeatlas.rumors.subtopics import find_subtopics
@@ -22,7 +24,9 @@ MAX_VOLUME_RATIO = 10
 _PAPER_WINDOW = WINDOWS.index("30m")
 _FEW_WINDOWS, _MANY_WINDOWS = 12, 400
 _FEW_POSTS, _ENOUGH_POSTS, _MANY_POSTS = 8, 3_000, 25_000
-_BATCH = 1024
+_BATCH, _TASK = 1024, 2**16
+"""About how many posts are solved as one graph, and how many go to one worker."""
+_FINDING = "Finding subtopics"
 
 
 @dataclass(frozen=True)
@@ -62,12 +66,32 @@ def subtopics_by_window(
 ) -> Windowed:
     """`window` is each row's, and never falls."""
     bounds = np.append(0, np.flatnonzero(np.diff(window, append=-1)) + 1)
+    edges = bounds[row_edges(bounds, _BATCH)]
+    tasks = [
+        list(pairwise(edges[first : last + 1].tolist()))
+        for first, last in pairwise(row_edges(edges, _TASK))
+    ]
+    solve, found = partial(_solved, words, window, how, Nearby(progress)), []
+    for task, batches in zip(tasks, distribute(solve, tasks), strict=True):
+        progress(_FINDING, task[-1][1] / max(len(window), 1))
+        found += batches
+    rows, sizes, where, settled = zip(*found, strict=True)
+    starts = np.cumsum(np.concatenate([[0], *sizes]))
+    return Windowed(np.concatenate(rows), starts, np.concatenate(where), all(settled))
 
-    def batch(first: int, last: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+
+def _solved(
+    words: sparse.csr_array,
+    window: np.ndarray,
+    how: Windowing,
+    progress: Progress,
+    batches: list[tuple[int, int]],
+) -> list[tuple[np.ndarray, np.ndarray, np.ndarray, bool]]:
+    def batch(rows: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
         # Small windows are solved as one graph. Given words of their own, they share no edge.
-        progress("Finding subtopics", bounds[first] / max(bounds[-1], 1))
-        own = window[bounds[first] : bounds[last]].astype(np.int64)
-        starts = words.indptr[bounds[first] : bounds[last] + 1]
+        first, end = rows
+        progress(_FINDING, first / max(len(window), 1))
+        own, starts = window[first:end].astype(np.int64), words.indptr[first : end + 1]
         apart = np.repeat(own * words.shape[1], np.diff(starts))
         found = find_subtopics(
             words.indices[starts[0] : starts[-1]] + apart,
@@ -76,12 +100,10 @@ def subtopics_by_window(
             polish_threshold=how.polish_threshold,
             pooled=False,
         )
-        rows = (found.posts + bounds[first]).astype(np.int32)
-        return rows, np.diff(found.starts), own[found.posts[found.starts[:-1]]], found.converged
+        posts = (found.posts + first).astype(np.int32)
+        return posts, np.diff(found.starts), own[found.posts[found.starts[:-1]]], found.converged
 
-    rows, sizes, where, settled = zip(*over_rows(batch, bounds, _BATCH), strict=True)
-    starts = np.cumsum(np.concatenate([[0], *sizes]))
-    return Windowed(np.concatenate(rows), starts, np.concatenate(where), all(settled))
+    return list(parallel_map(batch, batches))
 
 
 def suited_window(time: np.ndarray, group: np.ndarray | int = 0) -> str:

@@ -62,9 +62,8 @@ class PostWords:
         """Some scattered rows, copied out a span at a time. Words keep their counts."""
         order = np.argsort(rows, kind="stable")
         rising = rows[order].astype(np.int64)
-        groups = np.split(
-            rising, rising.searchsorted([each.start for each in spans(len(self))[1:]])
-        )
+        firsts = [span.start for span in spans(len(self))]
+        groups = np.split(rising, rising.searchsorted(firsts[1:]))
         words, starts = _rows(side_by_side(partial(_take_rows, self.words, self.starts), groups))
         if not np.array_equal(rows, rising):
             words, starts = _rows([_take_rows(words, starts, np.argsort(order))])
@@ -157,9 +156,8 @@ def _dealt_rows(
     words, lengths = _renumber(said.words, said.starts, row >= 0, numbers[codes], like)
     # Arrow moves a row of bytes in one piece, and a list entry by entry.
     offsets = pa.py_buffer(np.append(0, np.cumsum(lengths, dtype=np.int64)) * like.itemsize)
-    packed = pa.Array.from_buffers(
-        pa.large_binary(), len(row), [None, offsets, pa.py_buffer(words)]
-    )
+    buffers = [None, offsets, pa.py_buffer(words)]
+    packed = pa.Array.from_buffers(pa.large_binary(), len(row), buffers)
     bucket = np.where(row >= 0, stops.searchsorted(row, "right"), len(stops))
     return dealt({"row": row, "words": packed}, bucket, len(stops))
 
