@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from themeatlas.base.errors import AtlasError, Cancelled
+from themeatlas.base.executor import using
 from themeatlas.base.progress import Progress, silent
 from themeatlas.base.settings import Area, Filter, Settings
 from themeatlas.base.source import Source
@@ -51,15 +52,18 @@ def load(
     path: str | PathLike[str],
     *more: str | PathLike[str],
     progress: Progress = silent,
+    scheduler: str | None = None,
     **options: Any,
 ) -> Corpus:
     """Read the posts in some files, folders or patterns.
 
     The options are those of the command line: the columns `text`, `time`, `lat`, `lon`, `place`
     and `author`, which are guessed when left out; `title`, `story` and `sheet`; `timezone`,
-    `file_timezone` and `date_order`; and `locate`, `gazetteer` and `boundaries`.
+    `file_timezone` and `date_order`; and `locate`, `gazetteer` and `boundaries`. `scheduler`, here
+    and in `fit` and `claims`, is the address of a Dask cluster to share the work with.
     """
-    return open_corpus(Source(Path(path), more=tuple(map(Path, more)), **options), progress)
+    with using(scheduler):
+        return open_corpus(Source(Path(path), more=tuple(map(Path, more)), **options), progress)
 
 
 def fit(
@@ -67,6 +71,7 @@ def fit(
     *,
     hotspots: bool | str = True,
     progress: Progress = silent,
+    scheduler: str | None = None,
     **settings: Any,
 ) -> Atlas:
     """Find the topics in a corpus or a file, and test them for hotspots.
@@ -76,8 +81,9 @@ def fit(
     may also be "paper", for the published test.
     """
     asked = Settings(**settings)
-    corpus = posts if isinstance(posts, Corpus) else load(posts, progress=progress)
-    atlas = fit_corpus(corpus, asked, progress)
+    with using(scheduler):
+        corpus = posts if isinstance(posts, Corpus) else load(posts, progress=progress)
+        atlas = fit_corpus(corpus, asked, progress)
     return (
         tested(atlas, hotspots if isinstance(hotspots, str) else "voices", progress)
         if hotspots
@@ -92,6 +98,7 @@ def claims(
     scope: Filter | None = None,
     cues: Terms | None = None,
     progress: Progress = silent,
+    scheduler: str | None = None,
     **windowing: Any,
 ) -> Claims:
     """Rank the claims to check: one story a keyword, or those of a story column, or those found.
@@ -100,8 +107,9 @@ def claims(
     lists of the same name.
     """
     how = Windowing(**windowing)
-    corpus = posts if isinstance(posts, Corpus) else load(posts, progress=progress)
-    return find_claims(corpus, how, keywords, scope, cues, progress)
+    with using(scheduler):
+        corpus = posts if isinstance(posts, Corpus) else load(posts, progress=progress)
+        return find_claims(corpus, how, keywords, scope, cues, progress)
 
 
 def write_report(

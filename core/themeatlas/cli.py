@@ -11,7 +11,7 @@ import typer
 
 from themeatlas import project_commands
 from themeatlas.base.errors import EXPECTED, AtlasError, choose, explained
-from themeatlas.base.progress import Progress
+from themeatlas.base.progress import Countdown, Progress, shared
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
 from themeatlas.base.windowing import Windowing
 from themeatlas.figures import claim_printouts, printouts
@@ -21,6 +21,8 @@ from themeatlas.pipeline.corpus import open_corpus
 from themeatlas.pipeline.fitting import fit_corpus
 from themeatlas.pipeline.testing import tested
 from themeatlas.workspace import launch, projects
+
+_REMIND_SECONDS = 10
 
 app = typer.Typer(
     help="Find what people are talking about, where and when, in geotagged posts and reports.",
@@ -75,10 +77,10 @@ def topics(
 ) -> None:
     """Find the topics, most notable first."""
     choose("hotspot test", hotspot_test, HOTSPOT_TESTS)
-    progress = _to_stderr()
-    atlas = fit_corpus(open_corpus(read(files), progress), replace(settings, scope=scope), progress)
+    loading, finding, testing = shared(_to_stderr(), 1, 1, 0.6 * hotspots)
+    atlas = fit_corpus(open_corpus(read(files), loading), replace(settings, scope=scope), finding)
     if hotspots:
-        atlas = tested(atlas, hotspot_test, progress)
+        atlas = tested(atlas, hotspot_test, testing)
     _remark(printouts.remarks(atlas))
     _print(printouts.topics_json(atlas) if as_json else printouts.topics_text(atlas))
 
@@ -95,8 +97,9 @@ def rumors(
     as_json: AsJson = False,
 ) -> None:
     """Rank the claims to check. Each keyword, or each value of a story column, is one story."""
-    how, progress = Windowing(window, edge_threshold, polish_threshold), _to_stderr()
-    corpus = open_corpus(read(files), progress)
+    how = Windowing(window, edge_threshold, polish_threshold)
+    loading, progress = shared(_to_stderr(), 1, 9)
+    corpus = open_corpus(read(files), loading)
     found = find_claims(corpus, how, scope.keywords, replace(scope, keywords=()), None, progress)
     _remark([*printouts.problems(corpus), *found.notes])
     _print(claim_printouts.as_json(found) if as_json else claim_printouts.as_text(found))
@@ -166,12 +169,13 @@ def _print(result: str | dict) -> None:
 
 
 def _to_stderr() -> Progress:
-    """One line a step. Quick runs stay quiet, so that a refusal is their only message."""
-    shown, started = set[str](), monotonic()
+    """One line a step, and more of a long one. Quick runs stay quiet, but for a refusal."""
+    shown, started, countdown = dict[str, float](), monotonic(), Countdown()
 
     def report(doing: str, fraction: float) -> None:
-        if doing not in shown and monotonic() > started + 1:
-            shown.add(doing)
-            print(f"{doing}...", file=sys.stderr)
+        countdown.note(fraction)
+        if monotonic() > shown.get(doing, started + 1):
+            shown[doing] = monotonic() + _REMIND_SECONDS
+            print(f"{doing}... {countdown}".rstrip(), file=sys.stderr)
 
     return report

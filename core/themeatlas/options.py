@@ -81,8 +81,16 @@ def reading(
     ] = "auto",
     gazetteer: Annotated[Path | None, Option(help="Your own places: name, lat, lon.")] = None,
     boundaries: Annotated[Path | None, Option(help="GeoJSON areas to pool by and draw.")] = None,
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Share the work with a Dask cluster that sees these files."),
+    ] = None,
 ) -> Reading:
-    options = locals()
+    options = locals().copy()
+    if address := options.pop("scheduler"):
+        from themeatlas.base.cluster import adopt
+
+        adopt(address)
     return lambda files: Source(files[0], more=tuple(files[1:]), **options)
 
 

@@ -72,7 +72,7 @@ def progress(job: Job, cancel: Callable[[], None], key: str = "cancel") -> None:
     if not job.running or desk().atlas is not st.session_state["drawn"]:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        st.progress(job.fraction, f"{job.doing}…")
+        st.progress(job.fraction, f"{job.doing}… {job.countdown}".rstrip())
         st.button("Cancel", key=key, on_click=cancel)
 
 

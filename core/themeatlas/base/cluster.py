@@ -4,7 +4,9 @@ Dask schedules the tasks, and runs again those of a worker that dies. That is ha
 only returns a value or writes whole files. Large arrays travel as references to files.
 """
 
+import asyncio
 import io
+import os
 import pickle
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +21,7 @@ import numpy as np
 
 from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.executor import SCHEDULER, in_order
+from themeatlas.base.executor import SCHEDULER, in_order, together
 from themeatlas.base.mapped import mapped, origin, release, view, write_array
 
 if TYPE_CHECKING:
@@ -47,6 +49,7 @@ def connect(address: str) -> "Client":
     with _lock:
         if address not in _clients or _clients[address].status != "running":
             try:
+                together(lambda: asyncio.run(_greet(address)))  # a notebook has a loop already
                 _clients[address] = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
             except (OSError, ValueError, TypeError):
                 raise AtlasError(
@@ -54,6 +57,20 @@ def connect(address: str) -> "Client":
                     "and give the address that it prints."
                 ) from None
         return _clients[address]
+
+
+async def _greet(address: str) -> None:
+    """Dask's client would wait for ever on a port that is open but is not a scheduler's."""
+    from distributed import Security, comm
+
+    reaching = comm.connect(address, **Security().get_connection_args("client"))
+    await (await asyncio.wait_for(reaching, CONNECT_SECONDS)).close()
+
+
+def adopt(address: str) -> None:
+    """Use a cluster for all of this process's work, and that of a server that it becomes."""
+    connect(address)
+    os.environ["THEMEATLAS_SCHEDULER"] = address
 
 
 def on_workers(address: str, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from time import monotonic
 
 Progress = Callable[[str, float], None]
@@ -17,6 +18,12 @@ def silent(doing: str, fraction: float) -> None:
 def part(progress: Progress, start: float, end: float) -> Progress:
     """A callback for a step that takes the whole from `start` to `end`."""
     return lambda doing, fraction: progress(doing, start + (end - start) * fraction)
+
+
+def shared(progress: Progress, *weights: float) -> list[Progress]:
+    """A callback for each of some steps in turn, which take about so long."""
+    ends = [end / sum(weights) for end in accumulate(weights, initial=0.0)]
+    return [part(progress, start, end) for start, end in pairwise(ends)]
 
 
 @dataclass(frozen=True)

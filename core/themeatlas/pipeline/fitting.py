@@ -11,7 +11,7 @@ from themeatlas.base.errors import AtlasError
 from themeatlas.base.executor import together
 from themeatlas.base.progress import Progress, part, silent
 from themeatlas.base.settings import POST_MODELS, UNMAPPED, Settings
-from themeatlas.base.spans import counting, kept, taken
+from themeatlas.base.spans import counting, kept, spans, taken
 from themeatlas.models.assignment import NO_TOPIC, Assignment, Posts, assign
 from themeatlas.models.fitting import find_topics, sampling_notes
 from themeatlas.models.refinement import refined
@@ -75,9 +75,10 @@ def fit_corpus(corpus: Corpus, asked: Settings, progress: Progress = silent) -> 
     """The topics, without their evidence."""
     progress("Recognising reposts", 0)
     scope = Scope.of(corpus, asked.scope)
-    progress("Choosing places and periods", 0.1)
+    progress("Choosing places and periods", 0.15)
     choice = auto.choose(asked, scope)
     settings = choice.settings
+    progress("Counting the words", 0.25)
     ground = _Ground(
         scope,
         *together(
@@ -86,7 +87,7 @@ def fit_corpus(corpus: Corpus, asked: Settings, progress: Progress = silent) -> 
             lambda: scope.periods(choice.timeline_period),
         ),
     )
-    fit = _cached_fit(ground, settings, part(progress, 0.35, 1))
+    fit = _cached_fit(ground, settings, part(progress, 0.5, 1))
     cache.trim()
     tally = ground.tally(fit.assignment)
     return Atlas(
@@ -120,12 +121,13 @@ def _cached_fit(ground: _Ground, settings: Settings, progress: Progress) -> _Fit
 def _fit(ground: _Ground, settings: Settings, progress: Progress) -> _Fit:
     scope, text = ground.scope, ground.text
     pooling = part(progress, 0, 0.1 if settings.model in POST_MODELS else 0.7)
+    pooled_by = 0.9 if len(spans(len(text))) > 1 else 0.4  # the model takes no longer on more posts
 
     def model(settings: Settings) -> tuple[Topics, Details]:
         pooling("Pooling the posts", 0)
         pooled = scope.pooled(settings, text, ground.places, ground.periods)
         choices = settings.model, settings.weighting, int(settings.topics), settings.seed
-        found = find_topics(pooled, *choices, part(pooling, 0.4, 1))
+        found = find_topics(pooled, *choices, part(pooling, pooled_by, 1))
         return found, Details(sampling_notes(pooled, settings.model))
 
     topics, details = model(settings.pooled)

@@ -8,7 +8,7 @@ from typing import Any
 from weakref import WeakSet
 
 from themeatlas.base.errors import EXPECTED, Cancelled, explained
-from themeatlas.base.progress import Progress
+from themeatlas.base.progress import Countdown, Progress
 
 _STOPPING_SECONDS = 60
 _FLAGS = re.compile(r" \(--[^)]*\)")
@@ -25,6 +25,7 @@ class Job:
         self.inputs = inputs
         """What the result is for, so that it is known when to start again."""
         self.doing, self.fraction, self.trouble = "Starting", 0.0, ""
+        self.countdown = Countdown()
         self.cancelled = False
         self.result: Any = None
         self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
@@ -47,6 +48,7 @@ class Job:
         if self.cancelled:
             raise Cancelled
         self.doing, self.fraction = doing, min(max(fraction, self.fraction), 1.0)
+        self.countdown.note(self.fraction)
 
     def _run(self, work: Callable[[Progress], object]) -> None:
         try:
