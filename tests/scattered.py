@@ -26,8 +26,9 @@ def shrink(patch):
 def scatter(folder):
     """Four overlapping files, in which authors, copies and cut-off reposts turn up anywhere."""
     posts = fortnight()
+    posts.loc[::20, "text"] += " and so on and on, until it is cut"
     copies = posts.sample(200, random_state=0).assign(author="copier")
-    reposts = posts.sample(200, random_state=1).assign(author="")
+    reposts = posts[::20].assign(author="")
     reposts["text"] = "RT @ann: " + reposts["text"].str[:-3]
     posts = pd.concat([posts, copies, reposts]).sample(frac=1, random_state=2)
     for number, rows in enumerate(np.array_split(np.arange(len(posts)), 4)):

@@ -74,9 +74,13 @@ def check_archive(archive: zipfile.ZipFile, stored: int) -> None:
         )
 
 
+def _opened(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
 def _files(path: Path, archives: ExitStack) -> list[File]:
     size = path.stat().st_size
-    whole = [File(path.name, size, size, partial(path.open, "rb"))]
+    whole = [File(path.name, size, size, partial(_opened, path))]
     with path.open("rb") as file:
         if file.read(4) != ZIP:
             return whole

@@ -97,8 +97,8 @@ class Timeline:
         """Undated rows fall in one more window, after the last."""
         time, length = self.time[rows], parse_period(window)
         periods = make_periods(time, time != NO_TIME, length, self.corpus.zone, MAX_WINDOWS)
-        window = np.where(periods.post_period == NOWHERE, len(periods), periods.post_period)
-        return replace(periods, post_period=window)
+        each = np.where(periods.post_period == NOWHERE, len(periods), periods.post_period)
+        return replace(periods, post_period=each)
 
     def stream(self, windows: Periods, cues: Terms) -> Stream:
         corpus, posts = self.corpus, self.posts

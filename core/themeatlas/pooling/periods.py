@@ -80,7 +80,7 @@ def make_periods(
     edges = np.unique(from_wall_clock(np.arange(origin, last + step + _DAY, step), zone))
     start, stop = np.searchsorted(edges, span, side="right")
     edges = edges[start - 1 : stop + 1]
-    found = by_spans(lambda part: edges.searchsorted(part, "right").astype(np.int32) - 1, times)
+    found = by_spans(lambda part: np.digitize(part, edges[1:]).astype(np.int32), times)
     return Periods(edges, step, zone, spread(found, dated, NOWHERE))
 
 

@@ -78,7 +78,8 @@ def named_places(
     named = codes != NOWHERE
     keys, post_place = _busiest_first(kept(codes, named), named)
     located = located & named
-    centres = _centres(*(kept(each, located) for each in (lat, lon, post_place)), len(keys))
+    lat, lon, place = (kept(each, located) for each in (lat, lon, post_place))
+    centres = _centres(lat, lon, place, len(keys))
     return Places(tuple(names[key] for key in keys), *centres, pa.array([], _RINGS), post_place)
 
 

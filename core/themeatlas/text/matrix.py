@@ -164,7 +164,7 @@ def _dealt_rows(
 
 def _ordered(kind: type, bucket: pa.RecordBatch) -> tuple[np.ndarray, np.ndarray]:
     row, (_, offsets, data) = bucket["row"].to_numpy(), bucket["words"].buffers()
-    words = np.frombuffer(data or b"", kind)
+    words: np.ndarray = np.frombuffer(data or b"", kind)
     starts = np.frombuffer(offsets, np.int64, len(row) + 1) // words.itemsize
     order = np.empty(len(row), np.int64)
     order[row - row.min(initial=np.iinfo(row.dtype).max)] = np.arange(len(row))
