@@ -31,7 +31,8 @@ _SIDES = {
 
 def found(desk: Desk, patience: float) -> Claims | None:
     atlas, cues, wanted = st.session_state["drawn"], desk.records("cues"), desk.filter
-    if not (corpus := atlas.settled.corpus if atlas else desk.corpus):
+    corpus = atlas.settled.corpus if atlas else desk.corpus
+    if not corpus or (desk.job.trouble and not atlas):
         return None
     how = Windowing(**desk.records("windowing"))
     return background.result(

@@ -144,7 +144,8 @@ def _updated(alert: Alert, seen: Alert) -> Alert:
     first: dict[str, Any] = {"id": alert.id, "number": alert.number, "raised": alert.raised}
     if seen.kind not in SCANNED:
         return replace(seen, **first, since=min(alert.since, seen.since))
-    leads = seen.score > alert.score and seen.terms[0] in alert.terms
+    alike = seen.kind in (alert.kind, "words")  # a topic's posts need not hold the alert's words
+    leads = alike and seen.score > alert.score and seen.terms[0] in alert.terms
     lead = replace(seen, kind=alert.kind, what=alert.what) if leads else alert
     # A word that is common anyway would seem to account for whatever happened next.
     telling = seen.terms * (seen.voices >= SHARP * (seen.expected or 0))
@@ -155,5 +156,5 @@ def _updated(alert: Alert, seen: Alert) -> Alert:
         terms=terms,
         since=alert.since,
         updated=max(alert.updated, seen.updated),
-        posts=few(alert.posts + seen.posts * (seen.terms[0] in terms)),
+        posts=few(alert.posts + seen.posts * (alike and seen.terms[0] in terms)),
     )

@@ -77,7 +77,7 @@ class Atlas:
             return self
         tally = self.fitted
         if wanted:
-            tally = tally.where(select(self.corpus, wanted)[self.scope.posts])
+            tally = tally.where(self.scope.of_posts(select(self.corpus, wanted)))
         topics = recounted([topic.untested() for topic in self.topics], tally)
         if wanted.last_hours and len(self.corpus.span):
             topics = _of_late(topics, self.topics, wanted, self.corpus.span[-1])

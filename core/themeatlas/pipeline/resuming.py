@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError, choose
 from themeatlas.base.plain import from_json, to_json
@@ -69,7 +67,7 @@ def with_other_topics(fit: Atlas, topics: Sequence[Topic]) -> Atlas:
     """A fit whose posts are matched to these topics instead of its own."""
     cells = fit.places.post_place, fit.periods.post_period
     posts = Posts(fit.text, *cells, fit.scope.automated(fit.settings, fit.text))
-    assigned = assign(posts, numbered(topics, fit.text), np.arange(len(fit.text)))
+    assigned = assign(posts, numbered(topics, fit.text))
     tally = replace(fit.fitted, topic=assigned.topic, typicality=assigned.typicality)
     return replace(fit, topics=recounted(topics, tally), fitted=tally, tally=tally)
 
