@@ -75,7 +75,7 @@ if corpus := desk.corpus:
             st.metric("Rows", f"{report.rows:,}")
             st.metric("Posts", f"{report.posts:,}")
             st.metric("With a time", f"{report.dated:,}")
-            st.metric("With a place", f"{report.located:,}")
+            st.metric("With a location", f"{report.located:,}")
         for line in tables.report_lines(corpus, with_copies=bool(desk.atlas)):
             state.say(line)
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -31,15 +31,24 @@ def folded(title: str, topics: list[Topic], expanded: bool = False) -> None:
                 listing(topics)
 
 
-left, *beside = st.columns(1 + maps.has_map(atlas))
+def hotspots(height: int) -> None:
+    deck = maps.overview_map(atlas, events or atlas.notable, show.look(620, height))
+    show.draw(deck, "overview", lambda row: state.choose(pin=row.get("topic")))
+    st.caption("Click a number to open a local hotspot. Grey dots are places with posts.")
+
+
+left, *beside = st.columns(1 + (maps.has_map(atlas) and not show.on_phone()))
 with left, st.container(height=570 if beside else "content", border=False, gap="xsmall"):
     if state.desk().is_live:
         alerts.panel(state.desk(), atlas)
     urgent.panel(state.desk())
     if not beside:
-        claims.panel(state.desk())
+        with st.container():
+            claims.panel(state.desk())
     if atlas.quiet_places:
         st.html(cards.quiet_places(atlas, most=3))
+    if maps.has_map(atlas) and not beside:
+        hotspots(350)
     if not events:
         state.say(cards.why_no_events(atlas), "notice")
     if not cards.can_have_events(atlas):
@@ -55,6 +64,4 @@ for column in beside:
     with column:
         with st.container():  # one slot, so that the map keeps its place
             height = 370 if claims.panel(state.desk()) else 530
-        deck = maps.overview_map(atlas, events or atlas.notable, show.look(620, height))
-        show.draw(deck, "overview", lambda row: state.choose(pin=row.get("topic")))
-        st.caption("Click a number to open a local hotspot. Grey dots are places with posts.")
+        hotspots(height)

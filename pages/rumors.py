@@ -10,10 +10,11 @@ desk = state.desk()
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Which claims are spreading?", width="content")
     view = state.switch("View", "rumors_view", VIEWS)
-    with st.popover("Time marks"):
-        curves.moments(desk)
-    with st.popover("Settings"):
-        curves.settings(desk)
+    with st.container(horizontal=True, width="content"):  # they wrap as one
+        with st.popover("Time marks"):
+            curves.moments(desk)
+        with st.popover("Settings"):
+            curves.settings(desk)
 if found := claims.found(desk, patience=0.4):
     (claims.page if view == "claims" else curves.page)(desk, found)
     for note in found.notes:

@@ -41,7 +41,7 @@ desk = state.attach()
 
 
 def status() -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="status"):
         state.say(projects.title(desk), "quiet")
         projects.badge(desk)
         if desk.corpus:

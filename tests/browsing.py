@@ -3,12 +3,27 @@
 import os
 import shutil
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_SECONDS = 600
 """A cold machine compiles every kernel during the first fit."""
+
+LAPTOP = {"viewport": {"width": 1366, "height": 768}}
+PHONE = {
+    "viewport": {"width": 390, "height": 844},
+    "user_agent": "Mozilla/5.0 (Linux; Android 14) Mobile",
+    "has_touch": True,
+}
+MAPS_WHEN_ASKED = """
+const context = HTMLCanvasElement.prototype.getContext;
+HTMLCanvasElement.prototype.getContext = function (kind, ...more) {
+  return kind.startsWith('webgl') && !window.maps ? null : context.call(this, kind, ...more);
+};
+"""
+"""With no graphics card, maps would take most of the time. `window.maps = true` draws them."""
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
@@ -22,9 +37,36 @@ def chromium():
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up("No Chromium on PATH or in THEMEATLAS_TEST_BROWSER")
     with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
+        flags = [
+            "--disable-background-networking",
+            "--enable-unsafe-swiftshader",
+            "--disable-gpu-compositing",  # an emulated graphics card is slower than none
+        ]
         with playwright.chromium.launch(executable_path=found, args=flags) as browser:
             yield browser
+
+
+@contextmanager
+def offline_tab(browser, port, path="", **device):
+    """A new user's tab. Whatever tries to leave loopback is stopped, and fails the test."""
+    requested = []
+
+    def outside(url):
+        parts = urlsplit(url)
+        return parts.scheme not in ("data", "blob") and parts.hostname != "127.0.0.1"
+
+    with browser.new_context(reduced_motion="reduce", **device) as context:
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
+        context.on("request", lambda request: requested.append(request.url))
+        context.route(outside, lambda route: route.abort())
+        context.route_web_socket(outside, lambda stopped: requested.append(stopped.url))
+        context.add_init_script(MAPS_WHEN_ASKED)
+        page = context.new_page()
+        page.goto(f"http://127.0.0.1:{port}/{path}")
+        yield page
+    assert requested
+    assert list(filter(outside, requested)) == []
+    assert not path or not any(f"/{path}/_stcore/" in url for url in requested)
 
 
 def settle(page, *signs):
@@ -37,5 +79,7 @@ def settle(page, *signs):
 
 
 def visit(page, name, question, *signs):
+    if page.viewport_size == PHONE["viewport"]:
+        page.get_by_test_id("stExpandSidebarButton").click()
     page.get_by_role("link", name=name, exact=True).click()
     settle(page, page.get_by_role("heading", name=question), *signs)

@@ -21,7 +21,7 @@ _FIRST, _PAGE = 2, 20
 _UNASKED_POSTS = 1_000_000
 """With more posts than this, claims are sought only once the Rumors page has been opened."""
 _SIDES = {
-    "firsts": "Firsts",
+    "firsts": "First posts",
     "claim": "Wordings",
     "question": "Questions",
     "denial": "Denials",
@@ -70,15 +70,21 @@ def page(desk: Desk, claims: Claims) -> None:
     chosen = next((pair for pair in marked if pair[0].name == desk.choices.get("story")), marked[0])
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        box = st.container(height=260 if show.on_phone() else 470, border=False, gap="xsmall")
-        shown = show.page_of(len(marked), _PAGE, "claims")
-        with box:
-            for number, (story, mark) in enumerate(marked[shown], shown.start):
-                key = f"{'chosen' if story is chosen[0] else 'claim'}-{number}"
-                _card(claims, story, mark, key)
+        # On a phone the list would push the claim off the screen. A new key folds it again.
+        label, key = f"All claims ({len(marked):,})", f"fold-claims-{chosen[0].rows[0]}"
+        with st.expander(label, key=key) if show.on_phone() else st.container():
+            _listing(claims, marked, chosen[0])
         st.caption(CAVEAT)
     with right, st.container(gap="xsmall"):
         _story(desk, claims, *chosen)
+
+
+def _listing(claims: Claims, marked: list[tuple[Story, Mark]], chosen: Story) -> None:
+    box = st.container(height=470, border=False, gap="xsmall")
+    shown = show.page_of(len(marked), _PAGE, "claims")
+    with box:
+        for number, (story, mark) in enumerate(marked[shown], shown.start):
+            _card(claims, story, mark, f"{'chosen' if story is chosen else 'claim'}-{number}")
 
 
 def _marked(desk: Desk, claims: Claims) -> list[tuple[Story, Mark]]:

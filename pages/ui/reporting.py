@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.ui import state
+from pages.ui import show, state
 from themeatlas.base.errors import EXPECTED, explained
 from themeatlas.base.progress import Progress
 from themeatlas.figures import sheets
@@ -46,7 +46,8 @@ class _Made:
 def menu(desk: Desk) -> None:
     if not (atlas := st.session_state["drawn"]):
         return
-    popover = st.popover("Report", icon=":material/description:", key="report", on_change="rerun")
+    label = "Report" if show.on_phone() else "Report and figures"
+    popover = st.popover(label, icon=":material/description:", key="report", on_change="rerun")
     if not popover.open:
         # Kept, an old file would later be offered as the news.
         if job := st.session_state.pop("report-job", None):

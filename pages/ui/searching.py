@@ -47,7 +47,8 @@ def form(atlas: Atlas) -> Matches | None:
             icon=":material/search:",
             max_chars=500,
         )
-        _switches(query)
+        with st.popover("Options", key="search-options"):
+            _switches(query)
         st.button("Clear", on_click=state.choose, kwargs={"query": Query()}, disabled=not query)
     names = ["topic", "purpose", "profile", _facet("place"), _facet("period")]
     index = background.result(
@@ -60,8 +61,8 @@ def form(atlas: Atlas) -> Matches | None:
         return None
     state.choose(query=(query := index.fitting(query)))
     found = replace(index, atlas=atlas).search(query)
-    for name, column in zip(names, st.columns(len(names), gap="xsmall"), strict=True):
-        with column:
+    with st.grid(len(names), min_column_width=150, gap="xsmall"):
+        for name in names:
             _picker(found, name)
     if not len(found):
         state.say(matches.why_none(found), "notice")
@@ -79,7 +80,7 @@ def posts(found: Matches) -> None:
             cut = f" the first {matches.MAX_DOWNLOAD:,}" * (len(found) > matches.MAX_DOWNLOAD)
             table = partial(matches.download, found, order)
             reporting.table_download(f"Download{cut}", "posts", table, type="tertiary")
-        box = st.container(height=330, border=False)
+        box = st.container(height=310, border=False)
         page = show.page_of(min(len(found), _LISTED), _PAGE, f"posts-{len(found)}-{order}")
         box.html(cards.posts(matches.about(found, found.first(page.stop, order)[page])))
     with right:

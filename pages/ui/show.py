@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from pages.ui import guards, state
-from themeatlas.figures import cards, charts, phrases
+from themeatlas.figures import cards, charts, locating, phrases
 from themeatlas.figures.charts import Spot
 from themeatlas.figures.decks import Deck, Look
 from themeatlas.figures.maps import TopicMaps, has_map
@@ -178,9 +178,10 @@ def posts(
         shown = state.switch("Posts", "posts_view", {"typical": "Typical"} | names, size="small")
     with st.container(height=height, border=False):
         if shown == "typical":
-            st.html(cards.posts(atlas.posts(*at, limit=_POSTS)))
+            table = atlas.posts(*at, limit=_POSTS)
         else:
             st.caption(
                 f"Latest first. Told apart by English cues, in the last {LATEST_POSTS:,} posts."
             )
-            st.html(cards.posts(atlas.table(states[shown][:_POSTS])))
+            table = atlas.table(states[shown][:_POSTS])
+        st.html(cards.posts(locating.as_written(table, atlas.corpus)))

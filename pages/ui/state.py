@@ -38,7 +38,11 @@ def attach() -> Desk:
 
 def update_address() -> None:
     """Hidden fields keep the desk and its link in the address, across pages and refreshes."""
-    for key, value in (("view", desk().update_link()), ("desk", desk().id)):
+    wanted = {"view": desk().update_link(), "desk": desk().id}
+    if "addressed" not in st.session_state:  # a field writes the address only from its second run
+        st.session_state["addressed"] = True
+        st.query_params.update(wanted)
+    for key, value in wanted.items():
         st.session_state[key] = value
         st.text_input(key, key=key, bind="query-params")
 
@@ -148,6 +152,7 @@ def choice(
 def switch(label: str, name: str, options: dict[str, str], **more: Any) -> str:
     """One of a few views or measures, the first by default."""
     more = {"format_func": options.get, "required": True, "label_visibility": "collapsed"} | more
+    more["wrap"] = True  # or a phone would hide the last views
     return choice(st.segmented_control, label, name, list(options), next(iter(options)), **more)
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.ui import background, reporting, show, state
 from themeatlas.base.progress import Progress
-from themeatlas.figures import phrases, urgent
+from themeatlas.figures import locating, phrases, urgent
 from themeatlas.pipeline.urgent import in_atlas, urgent_reports
 from themeatlas.workspace.desk import Desk
 
@@ -31,7 +31,7 @@ def panel(desk: Desk) -> None:
             if st.button("Who is asking for help, and where?", type="tertiary", key="link-asking"):
                 show.open_posts(purpose="asking")
         _outside(reports)
-        for _, row in waiting.head(_FIRST).iterrows():
+        for row in _rows(waiting.head(_FIRST)):
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 st.html(urgent.report(row, 200))
                 _mark(desk, row["key"], False)
@@ -64,8 +64,9 @@ def page(desk: Desk) -> None:
     with right:
         if deck := urgent.report_map(passing, handled, show.look(560, 440)):
             show.draw(deck, "reports", lambda row: state.choose(report=row["post"]))
-            unlocated = phrases.amount(passing["lat"].isna().sum(), "reports")
-            st.caption(f"Click a dot to read it. Grey is handled. Not on the map: {unlocated}.")
+            unlocated = int(passing["lat"].isna().sum())
+            missing = f" Not on the map: {phrases.amount(unlocated, 'reports')}." * bool(unlocated)
+            st.caption(f"Click a dot to read it. Grey is handled.{missing}")
         st.caption(f"{urgent.CAVEAT} Change the words under Word lists.")
 
 
@@ -81,7 +82,7 @@ def _reports(desk: Desk, patience: float) -> pd.DataFrame | None:
 
 def _listing(desk: Desk, reports: pd.DataFrame, handled: dict) -> None:
     box = st.container(height=440, border=False, gap="xsmall", key="reports")
-    for _, row in reports.iloc[show.page_of(len(reports), _PAGE, "reports")].iterrows():
+    for row in _rows(reports.iloc[show.page_of(len(reports), _PAGE, "reports")]):
         with box.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.html(urgent.report(row, 1_000))
             with st.container(width=100, gap=None):
@@ -90,6 +91,11 @@ def _listing(desk: Desk, reports: pd.DataFrame, handled: dict) -> None:
                     "Repeats", key=f"link-{row['key']}", type="tertiary"
                 ):
                     show.open_posts(posts=row["posts"], title="An urgent report and its repeats")
+
+
+def _rows(reports: pd.DataFrame) -> list[pd.Series]:
+    corpus = st.session_state["drawn"].corpus
+    return [row for _, row in locating.as_written(reports, corpus).iterrows()]
 
 
 def _mark(desk: Desk, key: str, handled: bool) -> None:

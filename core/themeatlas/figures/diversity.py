@@ -48,7 +48,7 @@ def story_chart(story: Story, curve: Curve, moments: Moments, height: int) -> go
         | {
             "type": "scatter",
             "mode": "markers",
-            "name": "Subtopics",
+            "name": "Subtopics (different things said)",
             "x": starts + pd.Timedelta(seconds=periods.seconds / 2),
             "y": windows["subtopics"],
             "marker": {"color": "#1B2430", "size": 5, "line": {"color": "white", "width": 1}},

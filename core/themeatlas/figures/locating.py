@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from themeatlas.figures import cards, phrases
 from themeatlas.geo.sphere import nearest, to_vectors
 from themeatlas.geo.towns import towns
 from themeatlas.pipeline.corpus import Corpus
@@ -17,7 +18,7 @@ _WAYS = {
     How.PLACE: "place name",
     How.TEXT: "text",
 }
-_SAMPLE, _NAMES = 200_000, 50
+_SAMPLE, _NAMES, _PLACE_LETTERS = 200_000, 50, 120
 
 
 @lru_cache(maxsize=8)
@@ -30,8 +31,23 @@ def summary(corpus: Corpus) -> list[str]:
     if areas := corpus.boundaries:
         step, found = len(corpus) // _SAMPLE + 1, corpus.locations
         inside = areas.holding(found.lat[::step], found.lon[::step], found.km[::step]) >= 0
-        lines.append(f"Inside your {len(areas.names):,} areas: {inside.mean():.0%} of the posts.")
+        # A sample may miss the few that are not located.
+        part = phrases.percent(min(inside.mean(), 1 - lacking / len(corpus)))
+        lines.append(f"Inside your {len(areas.names):,} areas: {part} of the posts.")
     return lines
+
+
+def as_written(posts: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
+    """For the screen: each post's own words for its `place`, where the file has any.
+
+    The name of the place that it was pooled into may be streets away.
+    """
+    if "place" not in corpus.roles or posts.empty:
+        return posts
+    column = corpus.roles["place"]
+    own = corpus.table(posts.index.to_numpy(), [column])[column].fillna("").str.strip()
+    own = own.map(lambda words: cards.shortened(words, _PLACE_LETTERS))
+    return posts.assign(place=own.where(own != "", posts.get("place", "")))
 
 
 @lru_cache(maxsize=8)

@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from pydeck.types import String
 
-from themeatlas.figures import cards, clouds, phrases
+from themeatlas.figures import cards, clouds, locating, phrases
 from themeatlas.figures.charts import framed
 from themeatlas.figures.decks import Deck, Look, deck, layer, tip, view_of
 from themeatlas.figures.palette import GREY, colour, rgb
@@ -69,7 +69,7 @@ def given(query: Query) -> str:
 
 
 def headline(found: Matches, facet: str) -> str:
-    """ "335 posts. Most in Hoboken (41), Brooklyn (30) and Newark (12). 17 have no place." """
+    """ "335 posts. Most in Hoboken (41) and Newark (12). With no location: 17." """
     counts = found.facets[facet].counts(found.flags)
     most = [f"{name} ({posts:,})" for name, posts in counts[counts > 0].nlargest(3).items()]
     repeats = f" and {phrases.amount(found.copies, 'repeats')}" * bool(found.copies)
@@ -78,20 +78,30 @@ def headline(found: Matches, facet: str) -> str:
         parts.append(
             f"Most {'in' if facet == 'place' else 'mentioned:'} {phrases.listed(most, 3)}."
         )
-    if facet == "place" and len(counts) and (nowhere := len(found) - counts.sum()):
-        parts.append(f"With no place: {nowhere:,}.")
+    if facet == "place" and len(counts):
+        parts += _placeless(found)
     return " ".join(parts)
+
+
+def _placeless(found: Matches) -> list[str]:
+    """A post can have a location, as the Data page counts them, and still lie in no place."""
+    nowhere = found.posts[found.facets["place"].code[found.posts] == 0]
+    vague = np.isfinite(found.atlas.corpus.marks.lat[nowhere]).sum()
+    counts = {"With no location": len(nowhere) - vague, "Too vague or remote for a place": vague}
+    return [f"{why}: {count:,}." for why, count in counts.items() if count]
 
 
 def why_none(found: Matches) -> str:
     if found.copies:
-        return f"Only reposts and copies match ({found.copies:,}). Turn on Reposts to list them."
+        return (
+            f"Only reposts and copies match ({found.copies:,}). List them under Options › Reposts."
+        )
     return "No post matches. Use fewer words or facets, or clear the search."
 
 
 def about(found: Matches, posts: np.ndarray) -> pd.DataFrame:
     """These posts, and what each is `about`: its purpose, or else its topic."""
-    table = found.described(posts)
+    table = locating.as_written(found.described(posts), found.atlas.corpus)
     table["place"] = table["place"].fillna("")
     table["about"] = [
         ("" if purpose == "other" else PURPOSE_NAMES[purpose])

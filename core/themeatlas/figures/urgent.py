@@ -60,7 +60,9 @@ def report_map(reports: pd.DataFrame, handled: Container[str], look: Look) -> De
         for row in located[::-1].itertuples()
     ]
     dots = markers("reports", rows, 6, "fill", pickable=True)
-    return deck([], view_around(located.head(20), look), look, above=[dots])
+    points = located[["lat", "lon"]]
+    bulk = points.clip(points.quantile(0.05), points.quantile(0.95), axis=1)
+    return deck([], view_around(pd.concat([points.head(20), bulk]), look), look, above=[dots])
 
 
 def download(
