@@ -10,9 +10,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from browsing import PATIENCE_SECONDS, chromium, settle
+from browsing import LAPTOP, MAPS_WHEN_ASKED, PATIENCE_SECONDS, chromium, settle
 from planted import ECLIPSE, FLOOD, joined, talk
-from playwright.sync_api import expect
 
 from benchmarks.serving import serving
 
@@ -33,8 +32,10 @@ new MutationObserver(() => { window.ran = performance.now(); })
 AT_REST = """
 performance.now() - window.ran > 150  // one run may ask for another
   && document.querySelector('[data-test-script-state=notRunning]')
-  && !document.querySelector('[data-testid=stProgress]')
+  && !document.querySelector(`[data-testid=stProgress], [data-testid=stSkeleton],
+    .stPlotlyChart:not(:has(.main-svg))`)
 """
+OTHER_VIEWS = "[role=radio][aria-checked=false]:enabled:visible:not(.st-key-live *)"
 HOVER = """
 async () => {
   const labels = [];
@@ -50,13 +51,6 @@ async () => {
   return labels;
 }
 """
-MAPS_WHEN_ASKED = """
-const context = HTMLCanvasElement.prototype.getContext;
-HTMLCanvasElement.prototype.getContext = function (kind, ...more) {
-  return kind.startsWith('webgl') && !window.maps ? null : context.call(this, kind, ...more);
-};
-"""
-"""With no graphics card, maps would take most of the time. Only their one tooltip is HTML."""
 
 
 @pytest.fixture
@@ -117,7 +111,7 @@ def page(tmp_path, markup, leaks):
     with (
         serving(tmp_path, data / FILE, "--data", data) as port,
         chromium() as browser,
-        browser.new_context(viewport={"width": 1366, "height": 768}, bypass_csp=True) as context,
+        browser.new_context(**LAPTOP, reduced_motion="reduce", bypass_csp=True) as context,
     ):
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
         context.on("request", lambda request: "leak" in request.url and leaks.append(request.url))
@@ -132,9 +126,8 @@ def act(page, action):
     """Do something that redraws the page, and wait until it has been redrawn."""
     page.evaluate("window.ran = Infinity")
     action()
-    page.wait_for_function(AT_REST)
-    settle(page)
-    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
+    page.wait_for_function(AT_REST, polling=50)
+    assert page.locator("p.trouble").all_inner_texts() == []
 
 
 def press(page, name, role="button"):
@@ -195,7 +188,6 @@ def tour(page, names):
         for name in "Compare", "Try every size":
             if (start := page.get_by_role("button", name=name, exact=True)).count():
                 act(page, start.click)
-        expect(page.locator(".stPlotlyChart:not(:has(.main-svg))")).to_have_count(0)
         words = [page.get_by_test_id("stMain").inner_text()]
         words += [f"hover: {label}" for label in page.evaluate(HOVER)]
         for menu in page.get_by_test_id("stPopoverButton").all():
@@ -210,13 +202,32 @@ def tour(page, names):
     for name in names:
         press(page, name, "link")
         look(name)
-        tried, others = set(), page.get_by_role("radio", checked=False, disabled=False)
+        tried, others = set(), page.locator(OTHER_VIEWS)
         # The last switch first, so that a view's own switches are tried before it is left.
         while left := [each for each in others.all_inner_texts() if each not in tried]:
             tried.add(left[-1])
             act(page, others.filter(has_text=re.compile(f"^{re.escape(left[-1])}$")).last.click)
             look(f"{name}: {left[-1]}")
     return seen
+
+
+def drill(page, markup):
+    """Replay the day of the call for help, and put markup in a note and on the watch list."""
+    press(page, "Alerts", "link")
+    page.get_by_role("spinbutton", name="day").click()
+    page.keyboard.type("05")
+    act(page, page.get_by_role("heading", level=1).click)  # shuts the calendar
+    pick(page, "Speed", "6 hours a second")
+    page.get_by_role("button", name="Replay as a drill").click()
+    settle(page, page.locator("[class*=st-key-row-]", has_text="Mill Street"))
+    press(page, "Pause")
+    open_menu(page, "Sensitivity")
+    terms = page.get_by_role("textbox", name="Watch list")
+    terms.fill(SHORT)
+    act(page, terms.blur)
+    page.keyboard.press("Escape")
+    open_menu(page, "Acknowledge")
+    fill(page, "Note", markup)
 
 
 def downloaded(page):
@@ -258,6 +269,12 @@ def test_markup_stays_text_everywhere(page, markup, leaks):
             break
         page.mouse.move(0, 0)
     assert tip.is_visible()
+    page.evaluate("window.maps = false")
+
+    drill(page, markup)
+    seen = tour(page, ["Overview", "Alerts"])
+    assert SHORT in seen["Alerts"]
+    assert markup in seen["Alerts: Acknowledged"]
 
     press(page, "Data", "link")
     pick(page, "Or one from the data folder", "unmapped")

@@ -10,7 +10,7 @@ from builders import csv_of
 import themeatlas
 from themeatlas import AtlasError
 from themeatlas.base.source import Source
-from themeatlas.figures import maps
+from themeatlas.figures import locating, maps
 from themeatlas.figures.decks import Look
 from themeatlas.geo.boundaries import read_boundaries
 from themeatlas.pipeline.corpus import open_corpus
@@ -161,3 +161,9 @@ def test_st_himark_is_pooled_by_the_neighbourhoods_beside_it(real_data):
     atlas = themeatlas.fit(real_data / "st_himark.csv.gz", topics=5, hotspots=False)
     assert sorted(atlas.places.names) == sorted(atlas.corpus.boundaries.names)
     assert len(atlas.places) == 19
+
+
+def test_a_few_posts_outside_the_areas_are_not_rounded_away(load, tmp_path):
+    posts = csv_of(place=[*WARDS] * 150 + [""])
+    corpus = load(posts, boundaries=geojson(tmp_path / "wards.json"))
+    assert locating.summary(corpus)[-1] == "Inside your 2 areas: over 99% of the posts."

@@ -112,3 +112,16 @@ def test_markup_from_a_file_stays_text(opened):
                 assert "<img" not in element.proto.body
             elif element.type not in ("multiselect", "dataframe"):
                 assert "leak" not in str(getattr(element, "proto", ""))
+
+
+def test_posts_are_listed_with_their_own_words_for_where_they_are(opened):
+    doors = [f"{number} Mill Lane" for number in ROWS]
+    page = opened(posts_file(text=[CALL, *TEXTS[1:]], location=doors))
+    assert "Mill Lane" in page.ready("posts", search_view="posts")
+    assert "0 Mill Lane (" in page.ready(search_view="urgent")
+
+
+def test_posts_with_no_location_are_told_from_those_in_no_place(opened):
+    near = [40 + number % 9 / 100 for number in ROWS[3:]]
+    page = opened(posts_file(lat=["", "", -60, *near], lon=["", "", 100, *[-74] * len(near)]))
+    assert "With no location: 2. Too vague or remote for a place: 1." in page.ready("posts")

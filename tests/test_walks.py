@@ -77,7 +77,7 @@ def test_an_analyst_takes_a_messy_file_to_a_figure(browser, port, tmp_path):
         expect(page.get_by_text("Invented sample")).to_have_count(0)
 
         page.get_by_role("link", name="See what is happening").click()
-        flood = page.locator(".summary", has_text=re.compile("levee|sandbags"))
+        flood = page.locator(".summary", has_text="flood")
         answered(page, flood.filter(has_text="Pittsburgh"))
         visit(page, "Topics", "What are the topics?", cloud := page.locator(".cloud"))
         card = page.locator("[class*=st-key-card-]", has=cloud.filter(has_text="levee"))
@@ -100,7 +100,7 @@ def test_an_analyst_takes_a_messy_file_to_a_figure(browser, port, tmp_path):
         visit(page, "Life cycles", "When did it rise", posts)
         page.reload()
         settle(page, coverage, page.locator(".legendtext", has_text="River flood"), posts)
-        answered(page, page.locator(".scatterlayer .trace"))
+        answered(page, page.locator(".js-plotly-plot", has=page.locator(".trace")))
 
         button(page, "Report and figures").click()
         pick(page, "Make", "A figure (SVG)")
@@ -116,6 +116,7 @@ def test_a_duty_officer_with_a_phone_replays_a_storm_and_hands_over(browser, por
         settle(page, button(page, "Replay as a drill"))
         page.get_by_role("spinbutton", name="day").click()
         page.keyboard.type("181400")  # an hour before the rumor of the dam
+        page.get_by_role("heading", level=1).click()  # shuts the calendar
         pick(page, "Speed", "6 hours a second")
         settle(page)
         button(page, "Replay as a drill").click()

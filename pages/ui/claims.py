@@ -74,7 +74,7 @@ def page(desk: Desk, claims: Claims) -> None:
         label, key = f"All claims ({len(marked):,})", f"fold-claims-{chosen[0].rows[0]}"
         with st.expander(label, key=key) if show.on_phone() else st.container():
             _listing(claims, marked, chosen[0])
-        st.caption(CAVEAT)
+            st.caption(CAVEAT)
     with right, st.container(gap="xsmall"):
         _story(desk, claims, *chosen)
 
@@ -108,7 +108,8 @@ def _story(desk: Desk, claims: Claims, story: Story, mark: Mark) -> None:
     _verdict(desk, mark)
     curve = claims.close_up(story)
     if len(curve.windows):
-        chart = diversity.story_chart(story, curve, desk.records("moments"), 190)
+        chart = diversity.story_chart(story, curve, desk.records("moments"), 160)
+        st.html(diversity.story_key(chart))
         show.plot(
             chart,
             f"story-{story.rows[0]}",

@@ -48,7 +48,7 @@ def story_chart(story: Story, curve: Curve, moments: Moments, height: int) -> go
         | {
             "type": "scatter",
             "mode": "markers",
-            "name": "Subtopics (different things said)",
+            "name": "Subtopics",
             "x": starts + pd.Timedelta(seconds=periods.seconds / 2),
             "y": windows["subtopics"],
             "marker": {"color": "#1B2430", "size": 5, "line": {"color": "white", "width": 1}},
@@ -66,9 +66,17 @@ def story_chart(story: Story, curve: Curve, moments: Moments, height: int) -> go
             "title": {"text": f"Posts in {phrases.period_length(curve.window)}"},
             "range": [0, 1.22 * windows["posts"].max()],  # room for the marks' labels
         },
-        legend={"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0, "traceorder": "normal"},
+        showlegend=False,
         **_marked(marks, curve, starts),
     )
+
+
+def story_key(chart: go.Figure) -> str:
+    """Plotly's own legend would cover a low chart on a narrow screen."""
+    bars = [
+        (bar.marker.color, "transparent", bar.name) for bar in chart.select_traces({"type": "bar"})
+    ]
+    return cards.key([*bars, ("#1B2430", "white", "Subtopics: how many different things are said")])
 
 
 def over_time(curves: Sequence[Curve], moments: Moments, height: int) -> go.Figure:

@@ -1,0 +1,58 @@
+"""Take the pictures in the docs, all of the invented sample.
+
+python -m benchmarks.screenshots
+"""
+
+from io import BytesIO
+from pathlib import Path
+from shutil import which
+from tempfile import TemporaryDirectory
+
+from PIL import Image
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.serving import serving
+
+DOCS = Path(__file__).parents[1] / "docs"
+_AT_REST = """document.querySelector('[data-test-script-state=notRunning]')
+  && !document.querySelector('[data-testid=stProgress]')"""
+_DRAWING_MS = 4_000
+"""A map gives no sign that its tiles and labels are drawn."""
+
+
+def take(page: Page, name: str, sign: str) -> None:
+    """Once the page shows these words. 256 colours make the file a third of the size."""
+    page.get_by_text(sign).first.wait_for()
+    page.wait_for_function(_AT_REST, polling=200)
+    page.mouse.move(0, 0)
+    page.wait_for_timeout(_DRAWING_MS)
+    picture = Image.open(BytesIO(page.screenshot())).convert("RGB")
+    few = picture.quantize(method=Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+    few.save(DOCS / f"{name}.png", optimize=True)
+
+
+def main() -> None:
+    with (
+        TemporaryDirectory() as folder,
+        serving(Path(folder)) as port,
+        sync_playwright() as playwright,
+        playwright.chromium.launch(
+            executable_path=which("chromium"), args=["--enable-unsafe-swiftshader"]
+        ) as browser,
+    ):
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.set_default_timeout(300_000)
+        page.goto(f"http://127.0.0.1:{port}")
+        page.get_by_text("Claims to check").wait_for()
+        take(page, "overview", "times the usual rate")
+        fire = page.locator("[class*=st-key-card-]", has_text="warehouse")
+        fire.first.get_by_role("button").click()
+        take(page, "tour-topic", "Search these posts")
+        page.get_by_role("link", name="Rumors").click()
+        take(page, "tour-rumors", "First denied")
+        page.get_by_role("link", name="Grid lab").click()
+        take(page, "tour-grid-lab", "A filled dot means found")
+
+
+if __name__ == "__main__":
+    main()
