@@ -35,7 +35,9 @@ performance.now() - window.ran > 150  // one run may ask for another
   && !document.querySelector(`[data-testid=stProgress], [data-testid=stSkeleton],
     .stPlotlyChart:not(:has(.main-svg))`)
 """
-OTHER_VIEWS = "[role=radio][aria-checked=false]:enabled:visible:not(.st-key-live *)"
+OTHER_VIEWS = """[role=radio][aria-checked=false]:enabled:visible:not(
+  .st-key-live *, [class*=_order-] *, [class*=st-key-lab_preset] *, [class*=st-key-lab_model] *)"""
+"""Not the switches that only sort or narrow a list, or that change the lab's invented posts."""
 HOVER = """
 async () => {
   const labels = [];
@@ -219,7 +221,7 @@ def drill(page, markup):
     act(page, page.get_by_role("heading", level=1).click)  # shuts the calendar
     pick(page, "Speed", "6 hours a second")
     page.get_by_role("button", name="Replay as a drill").click()
-    settle(page, page.locator("[class*=st-key-row-]", has_text="Mill Street"))
+    settle(page, page.locator("[class*=st-key-row-]", has_text=SHORT))
     press(page, "Pause")
     open_menu(page, "Sensitivity")
     terms = page.get_by_role("textbox", name="Watch list")
