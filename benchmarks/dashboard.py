@@ -14,6 +14,7 @@ from time import perf_counter, sleep
 from streamlit.testing.v1 import AppTest
 
 from benchmarks.harness import HERE, THEMEATLAS, planted_corpus, print_row, run, scratch, timed
+from themeatlas.pipeline.query import Query
 from themeatlas.workspace.desk import Desk
 
 REFITS = ("grid:8", "grid:16", "grid:64", "kmeans:50", "kmeans:200")
@@ -64,6 +65,36 @@ def clicks(app: AppTest, desk: Desk) -> None:
         print_row(page=page, first_s=repaint(), again_s=repaint())
 
 
+def searches(app: AppTest, desk: Desk) -> None:
+    """The Posts page, once its index is built. A search that is slow shows a bar meanwhile."""
+
+    def repaint(**choices: object) -> tuple[float, float]:
+        desk.choices.update(choices)
+        start, (seconds, _) = perf_counter(), timed(app.run)
+        while running := [job for job in desk.studies.values() if job.running]:
+            running[0].wait()
+            seconds = max(seconds, timed(app.run)[0])
+        assert not app.exception
+        return seconds, perf_counter() - start
+
+    assert desk.atlas
+    topic, place = desk.atlas.notable[0], desk.atlas.places.names[0]
+    clicks: dict[str, dict] = {
+        "opening": {},
+        "topic": {"query": Query(topic=[topic.id])},
+        "place": {"query": Query(place=[place])},
+        "word": {"query": Query(topic.words[0])},
+        "everything": {"query": Query()},
+        "order": {"search_order": "earliest"},
+        "cloud": {"search_picture": "tfidf"},
+        "authors": {"search_view": "authors"},
+    }
+    app.switch_page("posts.py")
+    for name, choices in clicks.items():
+        page, answer = repaint(**choices)
+        print_row(page="posts.py", click=name, page_s=page, answer_s=answer)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file", type=Path, nargs="?", help="default: planted posts")
@@ -82,6 +113,7 @@ def main() -> None:
         desk = app.session_state["attached"]
         desk.job.wait()
         clicks(app, desk)
+        searches(app, desk)
         for places in REFITS:
             desk.refit(places=places)
             topics, evidence = wait_for(desk)

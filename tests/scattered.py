@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from planted import fortnight
 
-from themeatlas.base import mapped, spans
+from themeatlas.base import mapped, shuffle, spans
 from themeatlas.ingest import readers
 from themeatlas.rumors import diversity
 from themeatlas.text import matrix
@@ -15,6 +15,7 @@ SETTINGS = {"places": "grid:4", "period": "1d", "topics": 8}
 def shrink(patch):
     """Make everything that bounds memory tiny."""
     patch.setattr(spans, "SPAN", 1500)
+    patch.setattr(shuffle, "_HELD", 1)
     patch.setattr(mapped, "LARGE", 4096)
     patch.setattr(mapped, "RESIDENT", 0)
     patch.setattr(mapped, "_SLIGHT", 0)

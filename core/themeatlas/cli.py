@@ -1,5 +1,6 @@
 """The `themeatlas` command."""
 
+import gc
 import json
 import sys
 from dataclasses import asdict, replace
@@ -10,6 +11,7 @@ from typing import Annotated
 import typer
 
 from themeatlas import project_commands
+from themeatlas.base.allocator import share_one_heap
 from themeatlas.base.errors import EXPECTED, AtlasError, choose, explained
 from themeatlas.base.progress import Countdown, Progress, shared
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
@@ -146,6 +148,8 @@ def report(
 
 
 def main() -> None:
+    share_one_heap()
+    gc.freeze()  # or each collection would go through all that the libraries have made
     arguments = sys.argv[1:]
     commands = {
         command.callback.__name__ for command in app.registered_commands if command.callback

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import fields, is_dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, get_origin, get_type_hints
 
@@ -22,7 +22,7 @@ import pyarrow as pa
 import xxhash
 
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.mapped import mapped, release, write_array
+from themeatlas.base.mapped import free_memory, mapped, write_array
 
 T = TypeVar("T")
 
@@ -35,6 +35,7 @@ WORKSPACE: ContextVar[str] = ContextVar("workspace", default="")
 
 _STAGES = 3
 """The cache may always hold this many times its largest entry in use: posts and their results."""
+_REMEMBERED_BYTES = 2**24
 _ABANDONED_SECONDS = 86_400
 _FAMILY = 16
 _DIGEST = re.compile(r"'([0-9a-f]{32}|[0-9a-f]{48})'")
@@ -66,10 +67,24 @@ def file_digest(path: Path) -> str:
     if path.parent.parent.parent == home() / "projects":
         return path.parent.name
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+        status = path.stat()
+        # Within one tick of the file system's clock, a change might not show in the times.
+        if status.st_size < _REMEMBERED_BYTES or time.time() - status.st_ctime < 5:
+            return _hashed(path)
+        return _hashed_once(path, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
     except OSError as error:
         raise AtlasError(f"Cannot open {path}: {error.strerror}.") from None
+
+
+def _hashed(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+
+
+@lru_cache(maxsize=10_000)
+def _hashed_once(path: Path, *version: int) -> str:
+    """A project and then its import each ask for the digests of the same large files."""
+    return _hashed(path)
 
 
 def entry(stage: str, key: str, fill: Callable[[Path], object]) -> Path:
@@ -87,8 +102,7 @@ def entry(stage: str, key: str, fill: Callable[[Path], object]) -> Path:
             except OSError:
                 if not folder.exists():  # otherwise another job wrote the same result first
                     raise
-        pa.default_memory_pool().release_unused()  # or it would add to the next stage's peak
-        release()
+        free_memory()
     os.utime(folder)
     return folder
 

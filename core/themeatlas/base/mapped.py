@@ -82,6 +82,12 @@ def write_array(array: np.ndarray, path: Path) -> None:
             release()
 
 
+def free_memory() -> None:
+    """Between stages, or what one has finished with would add to the next one's peak."""
+    pa.default_memory_pool().release_unused()
+    release()
+
+
 def release() -> None:
     """Give back the pages that have been read, if much is mapped. They can be read again.
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from themeatlas.base import cache
-from themeatlas.base.executor import distribute
+from themeatlas.base.executor import distribute, scheduler, side_by_side
 from themeatlas.base.groups import gather
 
 T = TypeVar("T")
@@ -19,6 +19,8 @@ R = TypeVar("R")
 Hands = Sequence[pa.RecordBatch]
 """One source's rows for each bucket."""
 
+_HELD = 6
+"""So few buckets stay in memory."""
 _STIR = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -32,8 +34,9 @@ def shuffle(
 
     Both functions are `distribute`d.
     """
-    if buckets == 1:
-        yield work(pa.concat_batches([hands[0] for hands in distribute(deal, sources)]))
+    if buckets == 1 or (buckets <= _HELD and not scheduler()):
+        held = list(zip(*distribute(deal, sources), strict=True))
+        yield from side_by_side(lambda hands: work(pa.concat_batches(hands)), held)
         return
     with cache.scratch() as folder:
         files = [folder / str(number) for number in range(len(sources))]

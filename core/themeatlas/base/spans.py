@@ -49,7 +49,7 @@ def kept(values: np.ndarray, flags: np.ndarray) -> np.ndarray:
 
 def taken(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """`values[positions]`. All of `values` may be read at once, but no more than that."""
-    return by_spans(values.__getitem__, positions)
+    return by_spans(np.ascontiguousarray(values).take, positions)
 
 
 def spread(values: np.ndarray, flags: np.ndarray, blank: Any) -> np.ndarray:

@@ -12,6 +12,7 @@ import xxhash
 from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.executor import distribute, parallel_map
+from themeatlas.base.mapped import free_memory
 from themeatlas.base.partitions import Partition
 from themeatlas.base.progress import Nearby, Progress, part
 from themeatlas.base.source import Source
@@ -65,6 +66,7 @@ def import_file(source: Source, progress: Progress, on_text: TextHook) -> Import
             return _import(Store(how, key, folder, on_text), progress)
 
     found = remembered(folder / "manifest.json", read)
+    free_memory()
     firsts = accumulate(found["sizes"].values(), initial=0)
     partitions = tuple(
         Partition(folder / f"{name}.parquet", cache.digest(key, name), first, size)

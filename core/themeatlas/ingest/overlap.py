@@ -26,7 +26,10 @@ WORLDWIDE = 15
 
 def are_sound(ids: pa.ChunkedArray) -> np.ndarray:
     """Which ids are there, and may not have been rounded."""
-    return pc.invert(pc.match_substring_regex(ids, rf"{_ROUNDED}|^\s*$")).to_numpy()
+    sound = np.array(pc.and_not(pc.ascii_is_decimal(ids), pc.ends_with(ids, "0")))
+    doubtful = pc.match_substring_regex(ids.filter(~sound), rf"{_ROUNDED}|^\s*$")
+    sound[~sound] = ~np.array(doubtful, bool)
+    return sound
 
 
 def id_notes(table: pa.Table, layout: Layout) -> list[str]:

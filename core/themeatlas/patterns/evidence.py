@@ -8,18 +8,22 @@ also covers the number of topics.
 """
 
 from dataclasses import dataclass
+from functools import reduce
 from math import lgamma, log
 
 import numpy as np
-from scipy import sparse
 from scipy.special import rel_entr
 
-from themeatlas.base.executor import over_spans
+from themeatlas.base.executor import kernel, side_by_side
+from themeatlas.base.groups import gather
+from themeatlas.base.spans import by_spans, joined, joined_columns, spans, voice_spans
 from themeatlas.patterns.scan import Cluster
 from themeatlas.patterns.tally import Tally
 from themeatlas.patterns.zones import Scan, Zones
 from themeatlas.text.matrix import PostWords
 
+_STRATA = 40
+"""A voice's stratum is the number of binary digits in its count of words."""
 TESTED_WORDS = 10
 WORD_SETS = ((0, 1), (1, 2), (2, 3), (0, 2), (0, 3), (0, 5), (0, TESTED_WORDS))
 """The slices of a topic's words that are tried."""
@@ -57,17 +61,22 @@ class Voters:
         self, tally: Tally, cells: np.ndarray, eligible: np.ndarray, zones: Zones, seed: int
     ) -> None:
         self._cells, self._voice = cells, tally.voice
-        words = tally.words * eligible
-        self._eligible = words > 0
-        self._luck = np.random.default_rng(seed).random(len(tally), np.float32)
-        said = np.bincount(tally.voice, words).clip(1)
-        self._stratum = np.log2(said).astype(np.int32)
-        where = self._stratum[tally.voice], cells
-        shape = self._stratum.max() + 1, zones.shape[0] * zones.shape[1]
-        flat = np.bincount(
-            np.ravel_multi_index(where, shape), words / said[tally.voice], shape[0] * shape[1]
-        )
-        self._mass = flat.reshape(shape)
+        self._eligible = by_spans(lambda words, can: (words > 0) & can, tally.words, eligible)
+        rng = np.random.default_rng(seed)
+        self._luck = joined(rng.random(at.stop - at.start, np.float32) for at in spans(len(tally)))
+        self._stratum = np.zeros(tally.voice.max() + 1, np.int8)
+        size = zones.shape[0] * zones.shape[1]
+
+        def mass(span: slice) -> np.ndarray:
+            voice, words = tally.voice[span], tally.words[span] * eligible[span]
+            own = voice - voice.min()
+            said = np.bincount(own, words).clip(1)
+            self._stratum[voice] = stratum = np.log2(said).astype(np.int64)[own]
+            flat = np.bincount(stratum * size + cells[span], words / said[own], _STRATA * size)
+            return flat.reshape(_STRATA, size)
+
+        masses = reduce(np.add, side_by_side(mass, voice_spans(tally.voice)))
+        self._mass = masses[: self._stratum.max() + 1].copy()
 
     def votes(self, entries: np.ndarray) -> Votes:
         """One of these entries for each voice. A voice's entries must stand together."""
@@ -117,22 +126,51 @@ def words_cost(words: np.ndarray, vocabulary: int) -> float:
     return _rank_cost(len(words), TESTED_WORDS) + in_any_order
 
 
-def entries_with(text: PostWords, rows: np.ndarray, words: np.ndarray) -> dict[int, np.ndarray]:
-    """For each of `words`, the positions in `rows` of the posts that use it."""
+class Holders:
+    """For some words, the positions in `rows` of the posts that use them."""
 
-    def span(a: int, b: int) -> sparse.csr_array:
-        starts = text.starts[a : b + 1]
-        used = text.words[starts[0] : starts[-1]]
-        parts = (
-            np.ones(len(used), bool),
-            used.astype(np.int32),
-            (starts - starts[0]).astype(np.int32),
-        )
-        return sparse.csr_array(parts, (b - a, len(text.vocabulary)))[:, words]
+    def __init__(self, text: PostWords, rows: np.ndarray, words: np.ndarray) -> None:
+        self._number = np.full(len(text.vocabulary), len(words), np.int32)
+        self._number[words] = np.arange(len(words))
 
-    holders = sparse.vstack(over_spans(span, len(text)), format="csr")[rows].tocsc()
-    holders.sum_duplicates()
-    return dict(zip(words.tolist(), np.split(holders.indices, holders.indptr[1:-1]), strict=False))
+        parts = spans(len(rows))
+
+        def listed(span: slice) -> tuple[np.ndarray, np.ndarray]:
+            at, counts = _holders(text.words, text.starts, rows[span], self._number, len(words))
+            return at + span.start, counts
+
+        self._entries, counts = joined_columns(side_by_side(listed, parts))
+        ends = np.cumsum(counts)
+        self._bounds = np.stack([ends - counts, ends], axis=1).reshape(len(parts), len(words), 2)
+
+    def of(self, words: np.ndarray) -> np.ndarray:
+        """Those that use any of these, each once and in order."""
+        found = [np.empty(0, np.int32)]
+        for bounds in self._bounds[:, self._number[words]].tolist() if len(words) else ():
+            merged = np.concatenate([self._entries[first:end] for first, end in bounds])
+            if len(words) > 1:
+                merged.sort()
+                merged = merged[np.diff(merged, prepend=np.int32(-1)) != 0]
+            found.append(merged)
+        return np.concatenate(found)
+
+
+@kernel
+def _holders(
+    words: np.ndarray, starts: np.ndarray, rows: np.ndarray, number: np.ndarray, wanted: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of each numbered word's posts, word after word, and how many each has."""
+    room = (starts[rows + 1] - starts[rows]).sum() + 1
+    position, used = np.empty(room, np.int32), np.empty(room, np.int32)
+    last, count = np.full(wanted + 1, -1, np.int32), 0
+    for at, row in enumerate(rows):
+        last[wanted] = at  # stands for every other word
+        for word in words[starts[row] : starts[row + 1]]:
+            position[count], used[count] = at, number[word]
+            count += last[number[word]] != at
+            last[number[word]] = at
+    bounds, members = gather(used[:count], wanted)
+    return position[members], np.diff(bounds)
 
 
 def _rank_cost(rank: int, ranks: int) -> float:

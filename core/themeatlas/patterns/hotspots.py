@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from math import exp
 
 import numpy as np
 
 from themeatlas.base.executor import together
+from themeatlas.base.spans import by_spans, each_span
 from themeatlas.patterns.evidence import (
     TESTED_WORDS,
     WORD_SETS,
     Excess,
+    Holders,
     Voters,
     cylinder_cost,
-    entries_with,
     words_cost,
 )
 from themeatlas.patterns.scan import Cluster, significance
@@ -71,11 +72,11 @@ class Tester:
 
     @cached_property
     def cells(self) -> np.ndarray:
-        return self.zones.cells(self.tally.place, self.tally.period)
+        return by_spans(self.zones.cells, self.tally.place, self.tally.period)
 
     @cached_property
     def all_posts(self) -> np.ndarray:
-        return self.zones.table(self.cells).ravel()
+        return reduce(np.add, each_span(self.zones.table, self.cells)).ravel()
 
     def prepare(self) -> None:
         """Do what all topics share, before they are tested side by side."""
@@ -144,14 +145,14 @@ class Tester:
     def _maxima(self, scan: Scan, table: np.ndarray) -> np.ndarray:
         return scan.plan.null_maxima(int(scan.seen(table).sum()), _REPLICATES[self.test], self.seed)
 
-    def _table(self, entries: np.ndarray) -> np.ndarray:
+    def _table(self, entries: np.ndarray | slice) -> np.ndarray:
         """Posts in each cell for the paper's test, and voices for ours."""
         if self.test == "paper":
             return self.zones.table(self.cells[entries])
         tally = self.tally
         own = replace(
             tally,
-            row=entries,
+            row=tally.row[entries],
             voice=tally.voice[entries],
             place=self.cells[entries],
             words=tally.words[entries],
@@ -163,22 +164,20 @@ class Tester:
         )
 
     def _using(self, words: np.ndarray) -> np.ndarray:
-        holders = [self._holders[word] for word in words.tolist()]
-        merged = np.sort(np.concatenate([np.empty(0, np.int32), *holders]))
-        return merged[np.diff(merged, prepend=-1) != 0]
+        return self._holders.of(words)
 
     @cached_property
     def _scans(self) -> list[Scan]:
-        return Scan.all_over(self.zones, self._table(np.arange(len(self.tally))))
+        return Scan.all_over(self.zones, self._table(slice(None)))
 
     @cached_property
     def _voters(self) -> Voters:
         return Voters(self.tally, self.cells, self.eligible, self.zones, self.seed)
 
     @cached_property
-    def _holders(self) -> dict[int, np.ndarray]:
+    def _holders(self) -> Holders:
         words = np.unique(np.concatenate([each[:TESTED_WORDS] for each in self.words]))
-        return entries_with(self.text, self.tally.row, words)
+        return Holders(self.text, self.tally.row, words)
 
 
 def _by_replicates(

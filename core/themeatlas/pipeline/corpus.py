@@ -216,7 +216,7 @@ class Corpus:
     def _voices(self) -> Voices:
         original = originals(self.imported.partitions, self.token_sources, self.marks.time)
         counts = by_spans(np.equal, original, counting(len(self)))
-        pieces = ((posts, voice, counts[posts]) for posts, voice in self._voice_order())
+        pieces = ((posts, voice, counts.take(posts)) for posts, voice in self._voice_order())
         return Voices(original, *joined_columns((p[own], v[own]) for p, v, own in pieces))
 
     def by_voice(self) -> list[np.ndarray]:

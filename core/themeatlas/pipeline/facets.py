@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from themeatlas.base import cache
+from themeatlas.base.executor import kernel
 from themeatlas.base.partitions import OWN
 from themeatlas.base.progress import Progress, silent
-from themeatlas.base.spans import flagged
+from themeatlas.base.spans import by_spans, flagged, taken
 from themeatlas.geo.dates import find_dates
 from themeatlas.geo.sphere import nearest_to_points, to_vectors
 from themeatlas.patterns.profiles import PROFILES
@@ -44,13 +45,24 @@ class Facet:
         """Which posts have any of these values."""
         allowed = np.zeros(len(self.values) + 1, bool)
         allowed[[self.codes[value] for value in chosen]] = True
-        held = self.code == allowed.argmax() if len(chosen) == 1 else allowed.take(self.code)
+        only = self.code.dtype.type(allowed.argmax())
+        held = self.code == only if len(chosen) == 1 else taken(allowed, self.code)
         return held if self.post is None else flagged(self.post[held], posts)
 
     def counts(self, among: np.ndarray) -> pd.Series:
         """How many of the flagged posts have each value."""
-        held = np.compress(among if self.post is None else among[self.post], self.code)
-        return pd.Series(np.bincount(held, minlength=len(self.values) + 1)[1:], list(self.values))
+        among = among if self.post is None else among[self.post]
+        counts = _count_among(self.code, among, len(self.values) + 1)
+        return pd.Series(counts[1:], list(self.values))
+
+
+@kernel
+def _count_among(code: np.ndarray, among: np.ndarray, size: int) -> np.ndarray:
+    """Four tallies take turns, or each post of a run with one value would wait for the last."""
+    counts = np.zeros((4, size), np.int64)
+    for post in range(len(code)):
+        counts[post & 3, code[post]] += among[post]
+    return counts.sum(axis=0)
 
 
 def facet(
@@ -136,8 +148,12 @@ def _places(atlas: Atlas) -> Facet:
 
 def _periods(atlas: Atlas) -> Facet:
     periods, marks = atlas.periods, atlas.corpus.marks
-    period = periods.edges.searchsorted(marks.time, "right") - 1
-    return _single(range(len(periods)), np.where(period < len(periods), period, -1))
+
+    def period(time: np.ndarray) -> np.ndarray:
+        found = periods.edges.searchsorted(time, "right") - 1
+        return np.where(found < len(periods), found, -1).astype(np.int32)
+
+    return _single(range(len(periods)), by_spans(period, marks.time))
 
 
 def _mentioned_places(corpus: Corpus, progress: Progress) -> Facet:

@@ -10,7 +10,7 @@ from scipy import sparse
 from themeatlas.base.progress import Progress, part, silent
 from themeatlas.base.settings import MODELS, Settings
 from themeatlas.models.matching import counterparts, likeness
-from themeatlas.patterns.evidence import TESTED_WORDS, entries_with
+from themeatlas.patterns.evidence import TESTED_WORDS, Holders
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.fitting import fit_corpus
 from themeatlas.pipeline.results import Topic
@@ -82,10 +82,10 @@ def coherence(atlas: Atlas, topics: Sequence[Topic]) -> list[float]:
 
 def _coherence(atlas: Atlas, words: list[np.ndarray]) -> list[float]:
     rows = np.arange(0, len(atlas.text), len(atlas.text) // _SAMPLE + 1)
-    holders = entries_with(atlas.text, rows, np.unique(np.concatenate([np.empty(0, int), *words])))
+    holders = Holders(atlas.text, rows, np.unique(np.concatenate([np.empty(0, int), *words])))
     scores = []
     for own in words:
-        lists = [holders[word] for word in own.tolist()]
+        lists = [holders.of(word) for word in own[:, None]]
         starts = np.cumsum([0, *map(len, lists)])
         used = sparse.csr_array(
             (np.ones(starts[-1]), np.concatenate(lists), starts), (len(own), len(rows))

@@ -11,7 +11,7 @@ import pandas as pd
 from themeatlas.base.errors import AtlasError, choose
 from themeatlas.base.executor import parallel_map
 from themeatlas.base.progress import Progress, part, silent
-from themeatlas.base.spans import flagged
+from themeatlas.base.spans import flagged, joined_columns, spans
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.authors import leading_authors, written_by
 from themeatlas.pipeline.facets import Facet, facet
@@ -38,7 +38,7 @@ class Matches:
     """For each facet, the posts that each value would give, with the other facets as chosen."""
 
     def __len__(self) -> int:
-        return len(self.posts)
+        return int(np.count_nonzero(self.flags))
 
     def __repr__(self) -> str:
         return f"<{len(self):,} matching posts>"
@@ -58,18 +58,17 @@ class Matches:
         choose("order", order, ORDERS)
         if limit is not None and limit < 0:
             raise AtlasError("The limit cannot be below zero.")
-        corpus, posts = self.atlas.corpus, self.posts
-        if order == "best" and self.strength is not None:
-            key = -self.strength[posts]
-        elif order == "repeated":
-            key = -corpus.copies[posts]
-        else:
-            time = corpus.marks.time[posts]
-            key = np.where(corpus.marks.dated[posts], time if order == "earliest" else -time, 2**62)
-        if limit and limit < len(posts):
-            bar = np.partition(key, limit - 1)[limit - 1]
-            kept = np.append(np.flatnonzero(key < bar), np.flatnonzero(key == bar)[:limit])
-            posts, key = posts[kept], key[kept]
+
+        def best_in(span: slice) -> tuple[np.ndarray, np.ndarray]:
+            posts = self._posts_in(span)
+            key = self._keys(posts, order)
+            if limit and limit < len(posts):
+                bar = np.partition(key, limit - 1)[limit - 1]
+                kept = np.append(np.flatnonzero(key < bar), np.flatnonzero(key == bar)[:limit])
+                return posts[kept], key[kept]
+            return posts, key
+
+        posts, key = joined_columns(parallel_map(best_in, spans(len(self.flags))))
         return posts[np.argsort(key, kind="stable")[:limit]]
 
     def table(
@@ -95,7 +94,10 @@ class Matches:
         """The heaviest words of an even sample of the matches, by "tf" or "tfidf"."""
         choose("weighting", weighting, ("tf", "tfidf"))
         atlas, text = self.atlas, self.atlas.text
-        sample = self.posts[:: len(self) // _CLOUD_POSTS + 1]
+        step = len(self) // _CLOUD_POSTS + 1
+        sample = np.concatenate(
+            [self._posts_in(at)[::step].copy() for at in spans(len(self.flags))]
+        )
         rows = _rows(atlas)[atlas.corpus.voices.original[sample]]
         used = [text.words[:0], *map(text.of, rows[rows >= 0].tolist())]
         weight = np.bincount(np.concatenate(used), minlength=len(text.vocabulary)).astype(float)
@@ -103,6 +105,19 @@ class Matches:
             weight *= np.log((len(text) + 1) / text.posts_with)
         best = pd.Series(weight)[weight > 0].nlargest(limit)
         return dict(zip(text.vocabulary.take(best.index.to_numpy()).to_pylist(), best, strict=True))
+
+    def _posts_in(self, span: slice) -> np.ndarray:
+        return np.flatnonzero(self.flags[span]) + span.start
+
+    def _keys(self, posts: np.ndarray, order: str) -> np.ndarray:
+        """The lowest comes first."""
+        corpus = self.atlas.corpus
+        if order == "best" and self.strength is not None:
+            return -self.strength.take(posts)
+        if order == "repeated":
+            return -corpus.copies.take(posts)
+        time, dated = corpus.marks.time.take(posts), corpus.marks.dated.take(posts)
+        return np.where(dated, time if order == "earliest" else -time, 2**62)
 
     def _values(self, name: str, posts: np.ndarray) -> np.ndarray:
         each = self.facets[name]

@@ -9,6 +9,7 @@ from themeatlas.base.errors import choose
 from themeatlas.base.executor import THREADS, together
 from themeatlas.base.progress import Progress, silent
 from themeatlas.base.settings import HOTSPOT_TESTS
+from themeatlas.base.spans import by_spans
 from themeatlas.geo.sphere import distance_km, to_degrees, to_vectors
 from themeatlas.geo.towns import name_places
 from themeatlas.patterns.hotspots import Cylinder, Tester
@@ -27,7 +28,8 @@ def tested(atlas: Atlas, test: str = "voices", progress: Progress = silent) -> A
         return atlas
     progress("Testing for hotspots", 0)
     # Of many copies the earliest counts, which would make repeated texts seem to come early.
-    eligible = atlas.corpus.copies[atlas.scope.posts[tally.row]] == 0
+    alone, posts = atlas.corpus.copies == 0, atlas.scope.posts
+    eligible = by_spans(lambda rows: alone[posts[rows]], tally.row)
     zones = Zones.of(atlas.places, len(atlas.periods))
     tester = Tester(
         tally, atlas.text, zones, eligible, list(wanted.values()), test, atlas.settings.seed

@@ -89,7 +89,9 @@ def _grouped(among: int | None, bucket: pa.RecordBatch) -> tuple[np.ndarray, np.
     alone = np.flatnonzero(keys == 0)
     voice[alone] = len(named) + np.arange(len(alone))
     starts, members = gather(voice.astype(np.int32), len(named) + len(alone))
-    return posts[members], np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+    return posts.take(members), np.repeat(
+        np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts)
+    )
 
 
 def _ids(partition: Partition) -> np.ndarray:

@@ -111,7 +111,7 @@ class _Pooling:
 
         def block(first: int, last: int) -> tuple[np.ndarray, ...]:
             posts = members[starts[first] : starts[last]]
-            voice = posts if self.voice is None else self.voice[posts]
+            voice = posts if self.voice is None else self.voice.take(posts)
             bounds = starts[first : last + 1] - starts[first]
             return _add_up(text.words, text.starts, posts, voice, bounds, *how)
 

@@ -21,7 +21,7 @@ from themeatlas.text.spelling import commonest_forms, is_content, unstretch
 from themeatlas.text.tokens import Tokens
 
 MAX_WORDS = 50_000
-_PENDING = 4_000_000
+_PENDING = 1_000_000
 """How many of the partitions' spellings are held before those that are the same are merged."""
 
 
@@ -153,7 +153,7 @@ def _dealt_rows(
     """A partition's posts as vocabulary numbers, for the spans of rows that end at `stops`."""
     tokens, row, codes = source
     said = reading.rows(tokens())
-    words, lengths = _renumber(said.words, said.starts, row >= 0, numbers[codes], like)
+    words, lengths = _renumber(said.words, said.starts, row >= 0, numbers.take(codes), like)
     # Arrow moves a row of bytes in one piece, and a list entry by entry.
     offsets = pa.py_buffer(np.append(0, np.cumsum(lengths, dtype=np.int64)) * like.itemsize)
     buffers = [None, offsets, pa.py_buffer(words)]

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from themeatlas.base.cache import file_digest, home
 from themeatlas.base.errors import AtlasError
+from themeatlas.base.executor import parallel_map
 from themeatlas.base.source import Source
 from themeatlas.pipeline.own_places import with_boundaries
 from themeatlas.workspace import store
@@ -42,7 +43,8 @@ class Files:
     @classmethod
     def named(cls, source: Source) -> "Files":
         """For a source that names no folder or pattern."""
-        return cls(source, {path: file_digest(path) for path in paths(vars(source))})
+        files = paths(vars(source))
+        return cls(source, dict(zip(files, parallel_map(file_digest, files), strict=True)))
 
     @property
     def identity(self) -> str:
@@ -107,10 +109,13 @@ def put(project: str, digest: str, name: str, content: IO[bytes]) -> Path:
     draft, target = folder(project) / _SCRATCH / digest, folder(project) / digest
     draft.mkdir()
     with (draft / name).open("wb") as file:
-        shutil.copyfileobj(content, file, 2**20)
+        written = xxhash.xxh3_128()
+        while block := content.read(2**20):
+            written.update(block)
+            file.write(block)
         file.flush()
         os.fsync(file.fileno())
-    if file_digest(draft / name) != digest:
+    if written.hexdigest() != digest:
         raise AtlasError(f"{name} has changed since it was read. Open it again.")
     return draft.rename(target) / name
 
