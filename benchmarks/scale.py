@@ -11,6 +11,7 @@ import os
 import resource
 import sys
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
 from time import perf_counter, process_time
 
@@ -52,7 +53,7 @@ def stages(files: list[Path]) -> None:
         themeatlas.fit(corpus, places="kmeans:200", period="1d", topics=100, progress=report)
         report("", 1)
         stored = sum(file.stat().st_size for file in home.rglob("*"))
-    for (doing, *start), (_, *end) in zip(steps[1:], steps[2:], strict=False):
+    for (doing, *start), (_, *end) in pairwise(steps[1:]):
         print_row(stage=doing, seconds=end[0] - start[0], cpu_s=end[1] - start[1])
     print_row(cache_mb=stored // 2**20, peak_mb=_peak_mb())
 

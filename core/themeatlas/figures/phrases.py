@@ -2,10 +2,12 @@
 
 from functools import lru_cache
 from itertools import pairwise
+from time import time
 
 import pandas as pd
 
 from themeatlas.base.settings import Filter, Settings, parse_period, parse_places
+from themeatlas.ingest.arrivals import FILE_NAME
 from themeatlas.ingest.report import Problem
 from themeatlas.patterns.tally import THIN, TOO_FEW
 from themeatlas.pipeline.atlas import Atlas
@@ -91,8 +93,8 @@ def days(first: pd.Timestamp, last: pd.Timestamp, year: bool = False) -> str:
     return end if first.day == last.day else f"{first.day}–{end}"
 
 
-def moment(time: pd.Timestamp) -> str:
-    return f"{time:%a} {time.day} {time:%b %Y, %H:%M}"
+def moment(at: pd.Timestamp) -> str:
+    return f"{at:%a} {at.day} {at:%b %Y, %H:%M}"
 
 
 def stretch(periods: Periods, first: int, last: int) -> str:
@@ -128,6 +130,26 @@ def period_length(period: str) -> str:
 def duration(seconds: int) -> str:
     units = (("weeks", 7 * _DAY), ("days", _DAY), ("hours", 3600), ("minutes", 60))
     return next(amount(seconds // size, name) for name, size in units if seconds % size == 0)
+
+
+def ago(then: float) -> str:
+    """ "12 seconds ago", by the clock on the wall."""
+    passed = max(int(time() - then), 0)
+    units = (("days", _DAY), ("hours", 3600), ("minutes", 60))
+    name, size = next((unit for unit in units if passed >= 2 * unit[1]), ("seconds", 1))
+    return f"{amount(passed // size, name)} ago"
+
+
+def pace(speed: float) -> str:
+    """Of a replay."""
+    if speed == 1:
+        return "Real time"
+    whole = speed >= 60 and speed % 60 == 0
+    return f"{duration(int(speed))} a second" if whole else f"{speed:g} times as fast"
+
+
+def a_day(rate: float) -> str:
+    return f"{rate:g} a day" if rate >= 1 else f"1 in {1 / rate:.0f} days"
 
 
 def period_choice(period: str) -> str:
@@ -181,6 +203,8 @@ def coverage(atlas: Atlas) -> str:
     parts = [corpus.source.name, amount(len(corpus), "posts")]
     if atlas.filter or atlas.settings.scope:
         parts[1] = f"{shown:,} of {parts[1]}"
+    if corpus.source.path.name == FILE_NAME:  # posts from a feed, which only their project names
+        del parts[0]
     if len(corpus.span):
         parts += [days(corpus.span[0], corpus.span[1], year=True), f"times in {corpus.zone}"]
     return " · ".join(parts)
@@ -222,6 +246,8 @@ def conditions(wanted: Filter) -> str:
     parts = [" or ".join(f"“{keyword}”" for keyword in wanted.keywords)]
     for word, day in (("from", wanted.first_day), ("to", wanted.last_day)):
         parts.append(f"{word} {day.day} {day:%b %Y}" if day else "")
+    if wanted.last_hours:
+        parts.append(f"of the last {wanted.last_hours:g} hours".replace(" 1 hours", " hour"))
     if area := wanted.area:
         parts.append(f"within {area.km:g} km of {area.name or f'{area.lat:g}, {area.lon:g}'}")
     parts += [f"{column} is {' or '.join(values)}" for column, values in wanted.columns]

@@ -43,12 +43,16 @@ class Atlas:
     notes: tuple[str, ...]
     """Where the fit had to differ from what was asked."""
     topics: tuple[Topic, ...]
-    """Most notable first. A topic's id is its position."""
+    """A topic's id is its position. Most notable first, unless posts have arrived since."""
     fitted: Tally
     """All the posts of the fit."""
     tally: Tally
     """Those that pass the `filter`."""
     filter: Filter = field(default_factory=Filter)
+    carried: bool = False
+    """Whether its topics were carried on from fits on fewer posts, and so are not the model's."""
+    grown_from: "Atlas | None" = None
+    """The fit on the earlier posts, if later ones have only been matched to its topics."""
 
     def __repr__(self) -> str:
         return f"<Atlas of {len(self.topics)} topics in {len(self.tally):,} posts>"
@@ -56,6 +60,11 @@ class Atlas:
     @property
     def corpus(self) -> Corpus:
         return self.scope.corpus
+
+    @property
+    def settled(self) -> "Atlas":
+        """This fit as it was made. Slow questions go to it, and are not asked anew at each post."""
+        return self.grown_from or self
 
     @property
     def unit(self) -> str:
@@ -70,6 +79,8 @@ class Atlas:
         if wanted:
             tally = tally.where(self.scope.of_posts(select(self.corpus, wanted)))
         topics = recounted([topic.untested() for topic in self.topics], tally)
+        if wanted.last_hours and len(self.corpus.span):
+            topics = _of_late(topics, self.topics, wanted, self.corpus.span[-1])
         return replace(self, topics=topics, tally=tally, filter=wanted)
 
     def prepare(self) -> None:
@@ -94,7 +105,9 @@ class Atlas:
     def notable(self) -> list[Topic]:
         """The topics to show: pinned ones first, then the user's own, then the rest in order."""
         present = [topic for topic in self.topics if topic.posts and not topic.hidden]
-        return sorted(present, key=lambda topic: (not topic.pinned, topic.group != "own"))
+        return sorted(
+            present, key=lambda topic: (not topic.pinned, topic.group != "own", topic.rank)
+        )
 
     def sections(self) -> dict[str, list[Topic]]:
         """`notable` by section, events first. Pinned topics and the user's own stand with those."""
@@ -220,3 +233,17 @@ def recounted(topics: Sequence[Topic], tally: Tally) -> tuple[Topic, ...]:
         replace(topic, posts=posts, people=people)
         for topic, posts, people in zip(topics, counts["posts"], counts["people"], strict=True)
     )
+
+
+def _of_late(
+    topics: Sequence[Topic], whole: Sequence[Topic], wanted: Filter, now: pd.Timestamp
+) -> tuple[Topic, ...]:
+    """The busiest first. A few hours cannot show what is usual, so the `whole`'s hotspots stand."""
+    since, found = now - pd.Timedelta(hours=wanted.last_hours), []
+    for topic, tested in zip(topics, whole, strict=True):
+        if tested.kind and not replace(wanted, last_hours=None):
+            lasting = tuple(each for each in tested.hotspots if not each.end or each.end > since)
+            tested = replace(tested, hotspots=lasting, kind=tested.kind if lasting else "common")
+            topic = topic.with_evidence(tested)
+        found.append(replace(topic, rank=-topic.people))
+    return tuple(found)

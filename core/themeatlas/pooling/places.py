@@ -11,13 +11,19 @@ from themeatlas.base.errors import AtlasError
 from themeatlas.base.executor import distribute
 from themeatlas.base.groups import compact
 from themeatlas.base.spans import by_spans, histogram, joined, kept, spans, spread, taken
-from themeatlas.geo.sphere import distance_km, to_degrees, to_vectors
+from themeatlas.geo.sphere import (
+    distance_km,
+    nearest_to_points,
+    to_degrees,
+    to_vectors,
+    vector_sums,
+)
 from themeatlas.geo.towns import name_places
 from themeatlas.pooling.tilings import Tiling, make_tiling
 
 MAX_PLACES = 50_000
 _SAMPLE = 50_000
-_WIDE = 4
+_WIDE, _REACH_KM = 4, 50
 NOWHERE = -1
 """The place, period or pool of a post that has none."""
 
@@ -81,6 +87,25 @@ def named_places(
     lat, lon, place = (kept(each, located) for each in (lat, lon, post_place))
     centres = _centres(lat, lon, place, len(keys))
     return Places(tuple(names[key] for key in keys), *centres, pa.array([], _RINGS), post_place)
+
+
+def nearest_places(places: Places, lat: np.ndarray, lon: np.ndarray, km: np.ndarray) -> np.ndarray:
+    """The tile or cluster of each later post, or `NOWHERE` if it is far from all, or too vague."""
+    found, known = np.full(len(lat), NOWHERE, np.int32), np.flatnonzero(np.isfinite(lat))
+    if not len(places) or not len(known):
+        return found
+    north, east, reach = places.lat, places.lon, (_WIDE * places.radius_km).clip(_REACH_KM)
+    width = _WIDE * places.radius_km
+    if len(places.outlines):
+        x, y = places.outlines.flatten().flatten().to_numpy().reshape(-1, 2).T
+        tile = places.outlines.value_parent_indices().to_numpy()
+        north, east = to_degrees(vector_sums(to_vectors(y, x), tile, len(places)))
+        reach = pd.Series(distance_km(y, x, north[tile], east[tile])).groupby(tile).max().values
+        width = 1.5 * reach
+    place = nearest_to_points(lat[known], lon[known], to_vectors(north, east))
+    away = distance_km(lat[known], lon[known], north[place], east[place])
+    found[known] = np.where((away <= reach[place]) & (km[known] <= width[place]), place, NOWHERE)
+    return found
 
 
 def enclosing(codes: np.ndarray, lat: np.ndarray, lon: np.ndarray, km: np.ndarray) -> np.ndarray:
