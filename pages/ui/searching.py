@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from pages.ui import background, reporting, show, state
+from themeatlas.base.progress import Progress
 from themeatlas.figures import cards, matches, phrases
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.query import Query
@@ -24,6 +25,8 @@ _LABELS = {
 _MENTIONED = {"place": "mentioned_place", "period": "mentioned_day"}
 _ORDERS = {"latest": "Latest", "earliest": "Earliest", "repeated": "Most repeated"}
 _PAGE, _LISTED, _AUTHORS = 30, 3_000, 200
+_PROMPT_POSTS = 10_000_000
+"""Among more posts than this, a search may take long enough to need a bar."""
 
 
 def form(atlas: Atlas) -> Matches | None:
@@ -59,7 +62,9 @@ def form(atlas: Atlas) -> Matches | None:
     if index is None:
         return None
     state.choose(query=(query := index.fitting(query)))
-    found = replace(index, atlas=atlas).search(query)
+    found = _search(index, atlas, query)
+    if found is None:
+        return None
     for name, column in zip(names, st.columns(len(names), gap="xsmall"), strict=True):
         with column:
             _picker(found, name)
@@ -104,6 +109,18 @@ def authors(found: Matches) -> None:
         _change(author=table["Author"][row])
         state.choose(search_view="posts")
         st.rerun()
+
+
+def _search(index: Index, atlas: Atlas, query: Query) -> Matches | None:
+    if len(atlas.corpus) <= _PROMPT_POSTS:
+        return replace(index, atlas=atlas).search(query)
+
+    def work(progress: Progress) -> Matches:
+        progress("Searching", 0.1)
+        return index.search(query)
+
+    found = background.result("search", (index, query.identity), work, patience=0.3)
+    return None if found is None else replace(found, atlas=atlas)
 
 
 def _query() -> Query:

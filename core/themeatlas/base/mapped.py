@@ -12,9 +12,10 @@ import pyarrow as pa
 
 LARGE = 96 * 2**20
 """An array of fewer bytes may be held in memory."""
-RESIDENT = 640 * 2**20
-"""While no more than this is mapped, all of it may stay in memory."""
+RESIDENT = 2**30
+"""This many bytes of mapped files may stay in memory."""
 _SLIGHT = 2**18
+_PAGES = Path("/proc/self/statm")
 
 _mappings: WeakSet["_Mapping"] = WeakSet()
 _lock = threading.Lock()
@@ -89,16 +90,24 @@ def free_memory() -> None:
 
 
 def release() -> None:
-    """Give back the pages that have been read, if much is mapped. They can be read again.
+    """Give back the pages that have been read, if they are many. They can be read again.
 
     The system would take them back itself, but only once other programs are short of memory.
     """
     with _lock:
         held = [each.content for each in _mappings]
     # Windows has no such call, and trims a process's pages unasked.
-    if sum(content.size for content in held) > RESIDENT and hasattr(mmap, "MADV_DONTNEED"):
+    if hasattr(mmap, "MADV_DONTNEED") and _resident(held) > RESIDENT:
         advise = ctypes.CDLL(None).madvise
         for content in held:
             advise(
                 ctypes.c_void_p(content.address), ctypes.c_size_t(content.size), mmap.MADV_DONTNEED
             )
+
+
+def _resident(held: list[pa.Buffer]) -> int:
+    """At most this many bytes of them are in memory. Only Linux says more than their size."""
+    size = sum(content.size for content in held)
+    if size <= RESIDENT or not _PAGES.exists():
+        return size
+    return int(_PAGES.read_text().split()[2]) * mmap.PAGESIZE

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from themeatlas.base.errors import AtlasError
+from themeatlas.base.executor import kernel
 from themeatlas.base.partitions import OWN, scan
 from themeatlas.patterns.profiles import PROFILES, entropies, profiles
 from themeatlas.pipeline.atlas import Atlas
@@ -54,14 +55,23 @@ def author_profiles(atlas: Atlas) -> pd.DataFrame:
     return atlas.fitted.derived("authors", compute)
 
 
-def leading_authors(atlas: Atlas, posts: np.ndarray, limit: int | None = 50) -> pd.DataFrame:
-    """Those who wrote most of these posts, with their names and profiles."""
+def leading_authors(atlas: Atlas, flags: np.ndarray, limit: int | None = 50) -> pd.DataFrame:
+    """Those who wrote most of the flagged posts, with their names and profiles."""
     known = accounts(atlas.corpus)
-    counts = np.bincount(known.post_author[posts] + 1, minlength=len(known.hashes) + 1)[1:]
+    counts = _posts_by_author(known.post_author, flags, len(known.hashes))
     leading = pd.Series(counts)[counts > 0].nlargest(limit or len(counts))
     names = atlas.corpus.table(known.any_post[leading.index])["author"].to_numpy()
     table = pd.DataFrame({"author": names, "posts": leading}, leading.index)
     return table.join(author_profiles(atlas)).reset_index(drop=True)
+
+
+@kernel
+def _posts_by_author(author: np.ndarray, flags: np.ndarray, authors: int) -> np.ndarray:
+    counts = np.zeros(authors + 1, np.int32)  # the last is for posts with no author
+    for post in range(len(author)):
+        if flags[post]:
+            counts[author[post]] += 1
+    return counts[:-1].astype(np.int64)
 
 
 def written_by(corpus: Corpus, name: str) -> np.ndarray:

@@ -44,6 +44,12 @@ class Query:
         return bool(self.words or self.chosen or self.author) or self.posts is not None
 
     @property
+    def identity(self) -> tuple:
+        """Equal for queries that ask for the same posts."""
+        posts = None if self.posts is None else np.asarray(self.posts).tobytes()
+        return self.words, self.chosen, self.author, self.copies, posts, self.title
+
+    @property
     def chosen(self) -> dict[str, tuple]:
         """The facets that are set."""
         return {name: values for name in FACETS if (values := getattr(self, name))}

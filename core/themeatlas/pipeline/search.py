@@ -88,7 +88,7 @@ class Matches:
 
     def authors(self, limit: int | None = 50) -> pd.DataFrame:
         """Those who wrote most of the matches, with their profiles."""
-        return leading_authors(self.atlas, self.posts, limit)
+        return leading_authors(self.atlas, self.flags, limit)
 
     def words(self, weighting: str = "tfidf", limit: int = 40) -> dict[str, float]:
         """The heaviest words of an even sample of the matches, by "tf" or "tfidf"."""

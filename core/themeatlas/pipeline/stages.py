@@ -56,6 +56,8 @@ class Scope:
 
     def of_posts(self, values: np.ndarray) -> np.ndarray:
         """From a value for each post of the corpus, one for each of these."""
+        if values.dtype == bool and values.all():
+            return values[: len(self.posts)]
         return taken(values, self.posts)
 
     def words(self, cleaning: Cleaning) -> PostWords:
