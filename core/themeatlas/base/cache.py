@@ -22,7 +22,7 @@ import pyarrow as pa
 import xxhash
 
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.mapped import free_memory, mapped, write_array
+from themeatlas.base.mapped import free_memory, mapped, mapped_column, write_array
 
 T = TypeVar("T")
 
@@ -167,7 +167,7 @@ def load(kind: type[T], folder: Path) -> T:
         if hint is np.ndarray:
             values[name] = mapped(path.with_suffix(".npy"))
         elif hint is pa.Array:
-            values[name] = pa.ipc.open_file(pa.memory_map(str(path))).get_batch(0)[0]
+            values[name] = mapped_column(path)
         elif isinstance(hint, type) and is_dataclass(hint):
             values[name] = load(hint, path)
         elif get_origin(hint) is tuple:

@@ -49,9 +49,12 @@ def view(path: Path, offset: int, shape: tuple, kind: np.dtype, *args: Any, **ho
     """An array on a file's bytes. Each of numpy's own maps would keep its file open."""
     if kind.hasobject:
         raise ValueError(f"{path} holds objects.")
-    with pa.memory_map(str(path)) as file:
-        content = np.asarray(_Mapping(file.read_buffer(), path))
-    return np.ndarray(shape, kind, content, offset, *args, **how)
+    return np.ndarray(shape, kind, _content(path), offset, *args, **how)
+
+
+def mapped_column(path: Path) -> pa.Array:
+    """The one array in an Arrow file."""
+    return pa.ipc.open_file(pa.py_buffer(_content(path))).get_batch(0)[0]
 
 
 def mapped_bytes(file: IO[bytes], kind: np.dtype) -> np.ndarray:
@@ -103,6 +106,11 @@ def release() -> None:
             advise(
                 ctypes.c_void_p(content.address), ctypes.c_size_t(content.size), mmap.MADV_DONTNEED
             )
+
+
+def _content(path: Path) -> np.ndarray:
+    with pa.memory_map(str(path)) as file:
+        return np.asarray(_Mapping(file.read_buffer(), path))
 
 
 def _resident(held: list[pa.Buffer]) -> int:

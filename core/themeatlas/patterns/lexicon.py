@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.executor import kernel, parallel_map
+from themeatlas.base.executor import kernel, side_by_side
 from themeatlas.text.sample import Rows
 from themeatlas.text.terms import Terms
 from themeatlas.text.tokens import Tokens, tokenize
@@ -73,7 +73,7 @@ class Lexicon:
             pairs[0] += firsts[at]
             return pairs
 
-        post, term = np.concatenate(list(parallel_map(search, range(len(self.parts)))), axis=1)
+        post, term = np.concatenate(list(side_by_side(search, range(len(self.parts)))), axis=1)
         return post, term
 
     def count(self, lists: Terms) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from themeatlas.base.executor import parallel_map
+from themeatlas.base.executor import side_by_side
 from themeatlas.base.progress import Progress, silent
 from themeatlas.patterns.lexicon import Lexicon
 from themeatlas.text.terms import Terms
@@ -58,7 +58,7 @@ def purposes(
         return lexicon.matrix(at)[rows], seed_counts(at)[rows]
 
     progress("Learning the purposes", 0.3)
-    lessons = list(parallel_map(lesson, parts))
+    lessons = list(side_by_side(lesson, parts))
     words = sparse.vstack([words for words, _ in lessons])
     held = np.concatenate([held for _, held in lessons])
     word_purpose = word_weights(words, held)
@@ -75,7 +75,7 @@ def purposes(
         return purpose.astype(np.int8), score.max(axis=1) + context.mean(axis=1)
 
     progress("Sorting the posts by purpose", 0.6)
-    return Purposes(*map(np.concatenate, zip(*parallel_map(judge, parts), strict=True)))
+    return Purposes(*map(np.concatenate, zip(*side_by_side(judge, parts), strict=True)))
 
 
 def word_weights(post_word: sparse.csr_array, post_seeds: np.ndarray) -> np.ndarray:

@@ -157,7 +157,8 @@ class Corpus:
         return [partial(_tokens_of, partition, column) for partition in self.imported.partitions]
 
     def tokens(self) -> list[Tokens]:
-        return list(parallel_map(lambda source: source(), self.token_sources))
+        """Every partition's, mapped once."""
+        return self._tokens
 
     @cached_property
     def voices(self) -> Voices:
@@ -205,14 +206,14 @@ class Corpus:
     def plain_words(self, posts: np.ndarray) -> pa.Array:
         """These posts as all their words, stop words too, between single spaces."""
         found = np.empty(len(posts), object)
-        for each, tokens in zip(self.imported.partitions, self._tokens, strict=True):
+        for each, tokens in zip(self.imported.partitions, self.tokens(), strict=True):
             if len(at := np.flatnonzero((posts >= each.first) & (posts < each.first + each.size))):
                 found[at] = _joined(tokens, posts[at] - each.first).to_numpy(zero_copy_only=False)
         return pa.array(found, pa.string())
 
     @cached_property
     def _tokens(self) -> list[Tokens]:
-        return self.tokens()
+        return list(parallel_map(lambda source: source(), self.token_sources))
 
     def _exact_points(self, step: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """Posts that share a town's centre are not one voice."""

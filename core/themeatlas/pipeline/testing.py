@@ -7,6 +7,7 @@ import numpy as np
 
 from themeatlas.base.errors import choose
 from themeatlas.base.executor import THREADS, together
+from themeatlas.base.mapped import release
 from themeatlas.base.progress import Progress, silent
 from themeatlas.base.settings import HOTSPOT_TESTS
 from themeatlas.base.spans import by_spans
@@ -53,7 +54,9 @@ def tested(atlas: Atlas, test: str = "voices", progress: Progress = silent) -> A
         )
 
     jobs = (partial(with_evidence, topic) for topic in atlas.topics)
-    return replace(atlas, topics=tuple(together(*jobs, at_once=THREADS)))
+    topics = together(*jobs, at_once=THREADS)
+    release()
+    return replace(atlas, topics=tuple(topics))
 
 
 def _described(atlas: Atlas, tester: Tester, cylinder: Cylinder, positives: np.ndarray) -> Hotspot:

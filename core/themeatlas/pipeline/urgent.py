@@ -79,7 +79,7 @@ def _signalling(corpus: Corpus, signs: Terms, posts: range | None) -> tuple[np.n
 
 def _sources(corpus: Corpus, posts: np.ndarray) -> np.ndarray:
     """What each repost passes on. Any other post speaks for itself."""
-    reposts = np.concatenate([source().repost for source in corpus.token_sources])
+    reposts = np.concatenate([tokens.repost for tokens in corpus.tokens()])
     return np.where(reposts[posts], corpus.voices.original[posts], posts)
 
 
