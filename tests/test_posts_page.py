@@ -79,6 +79,18 @@ def test_words_and_facets_narrow_the_list_and_clear_widens_it(opened):
     assert "239 posts" in page.click("Clear")
 
 
+def test_a_very_large_corpus_is_searched_in_the_background(opened, monkeypatch):
+    def settled(**choices):
+        return [page.ready("posts", **choices) for _ in range(3)][-1]  # index, search, authors
+
+    page = opened()
+    views = {"search_view": "posts", "query": Query(purpose="asking")}, {"search_view": "authors"}
+    prompt = [settled(**view) for view in views]
+    monkeypatch.setattr("pages.ui.searching._PROMPT_POSTS", 0)
+    assert [settled(**view) for view in views] == prompt
+    assert {"search", "authors"} <= page.desk.studies.keys()
+
+
 def test_a_handled_report_leaves_the_overview_and_can_be_reopened(opened):
     page = opened()
     assert "1 urgent report" in page.ready("overview")

@@ -8,10 +8,11 @@ from builders import csv_of, post_words, random_rows, texts
 from scattered import SETTINGS, scatter, shrink
 
 import themeatlas
-from themeatlas import Cancelled
+from themeatlas import AtlasError, Cancelled
 from themeatlas.base import mapped, spans
 from themeatlas.base.progress import Countdown
 from themeatlas.ingest import storing
+from themeatlas.pipeline import streams
 from themeatlas.pooling.counts import count_by_block, count_voices, stacked, sum_weights
 
 
@@ -120,6 +121,20 @@ def test_voices_without_authors_are_the_same_in_buckets(files, monkeypatch, colu
     whole = voices()
     monkeypatch.setattr(spans, "SPAN", 1500)
     assert voices() == whole
+
+
+@pytest.mark.parametrize("order", ["latest", "repeated"])
+def test_the_first_matches_are_the_same_across_spans(fits, monkeypatch, order):
+    found = themeatlas.search(fits[0], "flood, eclipse")
+    whole = found.first(None, order)[:20].tolist()
+    monkeypatch.setattr(spans, "SPAN", 300)
+    assert found.first(20, order).tolist() == whole
+
+
+def test_claims_among_too_many_posts_are_refused(fits, monkeypatch):
+    monkeypatch.setattr(streams, "MAX_POSTS", 1000)
+    with pytest.raises(AtlasError, match="at most 1,000 posts at a time"):
+        themeatlas.claims(fits[0].corpus)
 
 
 def test_a_large_result_goes_to_disk_and_survives_being_released(small):

@@ -191,6 +191,7 @@ def _to_stderr() -> Progress:
         countdown.note(fraction)
         if monotonic() > shown.get(doing, started + 1):
             shown[doing] = monotonic() + _REMIND_SECONDS
-            print(f"{doing}... {countdown}".rstrip(), file=sys.stderr)
+            left = str(countdown)
+            print(f"{doing} ({left})..." if left else f"{doing}...", file=sys.stderr)
 
     return report

@@ -1,5 +1,6 @@
 """The search: its words and facets, and its matches as posts or as authors."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -62,7 +63,12 @@ def form(atlas: Atlas) -> Matches | None:
     if index is None:
         return None
     state.choose(query=(query := index.fitting(query)))
-    found = _search(index, atlas, query)
+    found = _answer(
+        "search",
+        atlas,
+        (index, atlas, query.identity),
+        partial(replace(index, atlas=atlas).search, query),
+    )
     if found is None:
         return None
     for name, column in zip(names, st.columns(len(names), gap="xsmall"), strict=True):
@@ -96,7 +102,10 @@ def authors(found: Matches) -> None:
     if "author" not in found.atlas.corpus.roles:
         state.say("These posts have no authors. Name an author column on the Data page.", "notice")
         return
-    table = matches.author_table(found, _AUTHORS)
+    asked = found.atlas, found.facets, found.query.identity
+    table = _answer("authors", found.atlas, asked, lambda: matches.author_table(found, _AUTHORS))
+    if table is None:
+        return
     state.say(f"Leading voices of {phrases.amount(len(found), 'posts')}", "strong")
     picked = st.dataframe(
         table, height=380, hide_index=True, on_select="rerun", selection_mode="single-cell"
@@ -111,16 +120,16 @@ def authors(found: Matches) -> None:
         st.rerun()
 
 
-def _search(index: Index, atlas: Atlas, query: Query) -> Matches | None:
+def _answer(name: str, atlas: Atlas, inputs: object, find: Callable[[], Any]) -> Any:
+    """What `find` gives. In a very large corpus, a bar and None until it has."""
     if len(atlas.corpus) <= _PROMPT_POSTS:
-        return replace(index, atlas=atlas).search(query)
+        return find()
 
-    def work(progress: Progress) -> Matches:
+    def work(progress: Progress) -> Any:
         progress("Searching", 0.1)
-        return index.search(query)
+        return find()
 
-    found = background.result("search", (index, query.identity), work, patience=0.3)
-    return None if found is None else replace(found, atlas=atlas)
+    return background.result(name, inputs, work, patience=0.3)
 
 
 def _query() -> Query:

@@ -183,7 +183,7 @@ def match_map(found: Matches, facet: str, look: Look) -> Deck | None:
         }
         for name, posts, lat, lon in places.itertuples()
     ]
-    marks, sample = found.atlas.corpus.marks, found.posts[:: len(found) // _DOTS + 1]
+    marks, sample = found.atlas.corpus.marks, found.sample(_DOTS)
     sample = sample[marks.located[sample] & (facet == "place")]
     dots = np.column_stack([marks.lon[sample], marks.lat[sample]]).astype(float).round(4)
     busiest = places[places["posts"].cumsum().shift(fill_value=0) < 0.9 * places["posts"].sum()]

@@ -13,7 +13,7 @@ _ALIKE = 0.4
 
 def typical(tally: Tally, text: PostWords, entries: np.ndarray, limit: int) -> np.ndarray:
     """The most typical of these entries. One that repeats an earlier one's voice or words waits."""
-    best = pd.Series(tally.typicality[entries]).nlargest(_CANDIDATES * limit).index
+    best = pd.Series(tally.typicality.take(entries)).nlargest(_CANDIDATES * limit).index
     fresh: list[int] = []
     repeats, voices, said = [], set(), list[set[int]]()
     for entry in entries[best].tolist():

@@ -88,7 +88,7 @@ class Atlas:
         corpus, groupings = self.corpus, (("place",), ("period",), ("place", "period"))
         list(parallel_map(lambda by: self.tally.counts(*by), groupings))
         _ = self.highlights, self.quiet_places, self.tally.entries(0)
-        _ = corpus.copies, corpus.report, corpus.span, corpus.extent
+        _ = corpus.copies, corpus.report, corpus.span, corpus.extent, corpus.tokens()
 
     @property
     def highlights(self) -> list[Highlight]:
@@ -187,8 +187,13 @@ class Atlas:
 
     def points(self, topic: int | None, most: int) -> np.ndarray:
         """(lon, lat) of an even sample of a topic's located posts, or of all posts."""
-        entries = self._entries(topic, None, None)
-        posts = self.scope.posts[self.tally.row[entries[:: len(entries) // most + 1]]]
+        rows = self.tally.row
+        if topic is None:
+            rows = rows[:: len(rows) // most + 1]
+        else:
+            entries = self._entries(topic, None, None)
+            rows = rows[entries[:: len(entries) // most + 1]]
+        posts = self.scope.posts[rows]
         marks = self.corpus.marks
         posts = posts[marks.located[posts]]
         return np.column_stack([marks.lon[posts], marks.lat[posts]]).astype(float)
@@ -218,10 +223,14 @@ class Atlas:
         self, topic: int | None, place: int | str | None, period: int | None
     ) -> np.ndarray:
         tally = self.tally
-        entries = np.arange(len(tally)) if topic is None else tally.entries(self._known(topic))
-        if place is not None:
-            entries = entries[tally.place[entries] == self.place_number(place)]
-        return entries if period is None else entries[tally.period[entries] == period]
+        entries = None if topic is None else tally.entries(self._known(topic))
+        number = None if place is None else self.place_number(place)
+        for values, wanted in (tally.place, number), (tally.period, period):
+            if wanted is not None and entries is None:
+                entries = np.flatnonzero(values == wanted)
+            elif wanted is not None and entries is not None:
+                entries = entries[values[entries] == wanted]
+        return np.arange(len(tally)) if entries is None else entries
 
     def _names(self, places: Sequence[int] | np.ndarray) -> pd.Index:
         return pd.Index([self.places.names[p] if p >= 0 else "" for p in places], name="place")

@@ -6,6 +6,8 @@ from enum import IntEnum
 import numpy as np
 import pyarrow as pa
 
+from themeatlas.base.spans import histogram, kept
+
 COARSE_KM = 75
 """A post known only to a wider area, such as a state or a country, is no point on a map."""
 
@@ -63,8 +65,11 @@ class Locations:
 
     def counts(self) -> dict[How, int]:
         """The posts that were located in each way that any was."""
-        counts = np.bincount(self.how[np.isfinite(self.lat)], minlength=len(How))
-        return {how: int(counts[how]) for how in How if counts[how]}
+        found = np.isfinite(self.lat)
+        counts = [np.count_nonzero(found)]
+        if self.approximate:
+            counts = histogram(kept(self.how, found), len(How)).tolist()
+        return {How(how): int(count) for how, count in enumerate(counts) if count}
 
     def notes(self) -> list[str]:
         """For the import report. Nothing where the file's coordinates say it all."""

@@ -11,7 +11,7 @@ import pandas as pd
 from themeatlas.base.errors import AtlasError, choose
 from themeatlas.base.executor import parallel_map
 from themeatlas.base.progress import Progress, part, silent
-from themeatlas.base.spans import flagged, joined_columns, spans
+from themeatlas.base.spans import flagged, joined, joined_columns, spans
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.authors import leading_authors, written_by
 from themeatlas.pipeline.facets import Facet, facet
@@ -71,6 +71,11 @@ class Matches:
         posts, key = joined_columns(parallel_map(best_in, spans(len(self.flags))))
         return posts[np.argsort(key, kind="stable")[:limit]]
 
+    def sample(self, most: int) -> np.ndarray:
+        """The ids of about so many matches, evenly spread."""
+        step = len(self) // most + 1
+        return joined(self._posts_in(span)[::step].copy() for span in spans(len(self.flags)))
+
     def table(
         self, limit: int | None = 50, order: str = "best", columns: Sequence[str] = ()
     ) -> pd.DataFrame:
@@ -94,10 +99,7 @@ class Matches:
         """The heaviest words of an even sample of the matches, by "tf" or "tfidf"."""
         choose("weighting", weighting, ("tf", "tfidf"))
         atlas, text = self.atlas, self.atlas.text
-        step = len(self) // _CLOUD_POSTS + 1
-        sample = np.concatenate(
-            [self._posts_in(at)[::step].copy() for at in spans(len(self.flags))]
-        )
+        sample = self.sample(_CLOUD_POSTS)
         rows = _rows(atlas)[atlas.corpus.voices.original[sample]]
         used = [text.words[:0], *map(text.of, rows[rows >= 0].tolist())]
         weight = np.bincount(np.concatenate(used), minlength=len(text.vocabulary)).astype(float)

@@ -24,6 +24,8 @@ from themeatlas.text.matrix import PostWords, write_post_words
 from themeatlas.text.repetition import automated
 from themeatlas.text.terms import Terms
 
+MAX_POSTS = 10_000_000
+"""Stories are followed in memory, at about 600 bytes a post."""
 MAX_WINDOWS = 2_000_000
 """From the first post to the last, empty ones included."""
 
@@ -44,7 +46,13 @@ class Timeline:
 
     @classmethod
     def of(cls, corpus: Corpus, wanted: Filter) -> "Timeline":
-        marks, posts = corpus.marks, np.flatnonzero(select(corpus, wanted)).astype(np.int32)
+        marks, chosen = corpus.marks, select(corpus, wanted)
+        if (count := np.count_nonzero(chosen)) > MAX_POSTS:
+            raise AtlasError(
+                f"Claims are sought among at most {MAX_POSTS:,} posts at a time, and these are "
+                f"{count:,}. Narrow them to fewer days or a smaller area."
+            )
+        posts = np.flatnonzero(chosen).astype(np.int32)
         if not len(posts):
             raise AtlasError(why_none_pass(corpus, wanted))
         posts = posts[np.lexsort((marks.time[posts], ~marks.dated[posts]))]

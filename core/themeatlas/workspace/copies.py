@@ -109,13 +109,10 @@ def put(project: str, digest: str, name: str, content: IO[bytes]) -> Path:
     draft, target = folder(project) / _SCRATCH / digest, folder(project) / digest
     draft.mkdir()
     with (draft / name).open("wb") as file:
-        written = xxhash.xxh3_128()
-        while block := content.read(2**20):
-            written.update(block)
-            file.write(block)
+        shutil.copyfileobj(content, file, 2**20)
         file.flush()
         os.fsync(file.fileno())
-    if written.hexdigest() != digest:
+    if file_digest(draft / name) != digest:
         raise AtlasError(f"{name} has changed since it was read. Open it again.")
     return draft.rename(target) / name
 
