@@ -14,14 +14,15 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.serving import serving
 
 DOCS = Path(__file__).parents[1] / "docs"
+_FLAGS = ["--enable-unsafe-swiftshader", "--disable-gpu-compositing"]
 _AT_REST = """document.querySelector('[data-test-script-state=notRunning]')
   && !document.querySelector('[data-testid=stProgress]')"""
-_DRAWING_MS = 4_000
+_DRAWING_MS = 10_000
 """A map gives no sign that its tiles and labels are drawn."""
 
 
 def take(page: Page, name: str, sign: str) -> None:
-    """Once the page shows these words. 256 colours make the file a third of the size."""
+    """Once the page shows these words. 256 colours keep the file small."""
     page.get_by_text(sign).first.wait_for()
     page.wait_for_function(_AT_REST, polling=200)
     page.mouse.move(0, 0)
@@ -36,17 +37,15 @@ def main() -> None:
         TemporaryDirectory() as folder,
         serving(Path(folder)) as port,
         sync_playwright() as playwright,
-        playwright.chromium.launch(
-            executable_path=which("chromium"), args=["--enable-unsafe-swiftshader"]
-        ) as browser,
+        playwright.chromium.launch(executable_path=which("chromium"), args=_FLAGS) as browser,
     ):
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(300_000)
         page.goto(f"http://127.0.0.1:{port}")
         page.get_by_text("Claims to check").wait_for()
         take(page, "overview", "times the usual rate")
-        fire = page.locator("[class*=st-key-card-]", has_text="warehouse")
-        fire.first.get_by_role("button").click()
+        card = page.locator("[class*=st-key-card-]", has_text="evacuation")
+        card.first.get_by_role("button").click()
         take(page, "tour-topic", "Search these posts")
         page.get_by_role("link", name="Rumors").click()
         take(page, "tour-rumors", "First denied")
