@@ -98,7 +98,7 @@ def test_a_source_that_is_down_or_unwatched_is_said_to_be(feed, monkeypatch):
     assert re.match(r"Live · last posts arrived \d seconds? ago", Status.of(intake.project).line)
     feed.parent.rename(feed.parent.with_name("elsewhere"))
     (trouble,) = Status.of(drain(intake).project).troubles
-    assert trouble.startswith("feed.jsonl is down")
+    assert trouble.startswith("feed.jsonl went down")
     monkeypatch.setattr("themeatlas.live.status._STOPPED_SECONDS", -1_000)
     assert "no longer being read" in Status.of(intake.project).troubles[0]
 

@@ -24,6 +24,7 @@ KIND_NAMES = {
     "words": "Sudden talk",
 }
 _NEAR_KM = 30
+_NO_TAGS = str.maketrans("<>", "\u2039\u203a")
 
 
 def headline(waiting: int) -> str:
@@ -37,7 +38,8 @@ def what(alert: Alert) -> str:
 
 def where(alert: Alert) -> str:
     if not alert.place:
-        return "No location" if alert.lat is None else "Across the area"
+        placeless = "No single place" if alert.kind in SCANNED else "No location"
+        return placeless if alert.lat is None else "Across the area"
     if alert.lat is None or alert.place[0].isdigit():
         return alert.place
     wide = alert.radius_km > _NEAR_KM
@@ -62,31 +64,31 @@ def unusual(alert: Alert, unit: str) -> str:
 
 def card(alert: Alert, corpus: Corpus, note: str | None = None) -> str:
     tag = f'<span class="tag alert-{alert.kind}">{KIND_NAMES[alert.kind]}</span>'
-    facts = where(alert), f"since {when(alert.since, corpus.zone)}", unusual(alert, corpus.unit)
     seen = "" if note is None else cards.text(": ".join(filter(None, ("Acknowledged", note))))
     heading = f'<p>{tag} <b dir="auto">{escape(cards.shortened(what(alert), 160))}</b></p>'
-    return f'<div class="alert">{heading}{cards.text(" · ".join(facts), "quiet")}{seen}</div>'
+    return f'<div class="alert">{heading}{cards.text(_facts(alert, corpus), "quiet")}{seen}</div>'
 
 
 def line(alert: Alert, corpus: Corpus) -> str:
-    facts = where(alert), f"since {when(alert.since, corpus.zone)}", unusual(alert, corpus.unit)
     heading = f"{KIND_NAMES[alert.kind]}: {' '.join(what(alert).split())}"
-    return f"{when(alert.raised, corpus.zone)}  {' · '.join([heading, *facts])}"
+    raised = f"{when(alert.raised, corpus.zone)}  " if alert.raised else ""
+    return f"{raised}{heading} · {_facts(alert, corpus)}"
 
 
 def as_json(alert: Alert, corpus: Corpus) -> dict:
     names = "since", "raised", "updated"
     times = in_zone(np.array([getattr(alert, name) for name in names]), corpus.zone)
     worded = {"what": what(alert), "where": where(alert), "unusual": unusual(alert, corpus.unit)}
-    return vars(alert) | worded | {n: t.isoformat() for n, t in zip(names, times, strict=True)}
+    written = {n: t.isoformat() if t.value else None for n, t in zip(names, times, strict=True)}
+    return vars(alert) | worded | written
 
 
 def message(alert: Alert, corpus: Corpus, privacy: Privacy) -> tuple[str, str]:
     """A title with no user's text in it, and a body."""
     point = "" if alert.lat is None else f" ({alert.lat:.2f}, {alert.lon:.2f})"
     lines = {
-        "What": " ".join(privacy.label(what(alert)).split()),
-        "Where": privacy.label(where(alert)) + point,
+        "What": _inert(privacy.label(what(alert))),
+        "Where": _inert(privacy.label(where(alert)) + point),
         "Since": f"{when(alert.since, corpus.zone)} ({corpus.zone})",
         "How unusual": unusual(alert, corpus.unit),
         "Alert id": alert.id,
@@ -110,3 +112,13 @@ def alert_map(alerts: list[tuple[Alert, bool]], atlas: Atlas, look: Look) -> Dec
         if alert.lat is not None and alert.place
     ]
     return dot_map(atlas, markers("alerts", rows, 7, "fill", pickable=True), look)
+
+
+def _facts(alert: Alert, corpus: Corpus) -> str:
+    since = f"since {when(alert.since, corpus.zone)}" if alert.since else "no time given"
+    return " · ".join([where(alert), since, unusual(alert, corpus.unit)])
+
+
+def _inert(text: str) -> str:
+    """One line with no link, image or tag: chat services find markup even in plain text."""
+    return " ".join(text.split()).replace("](", "] (").translate(_NO_TAGS)

@@ -18,11 +18,12 @@ from themeatlas.base import cache
 from themeatlas.base.errors import EXPECTED, AtlasError, explained
 from themeatlas.base.plain import from_plain
 from themeatlas.base.source import ROLES, Source
+from themeatlas.figures import phrases
 from themeatlas.ingest.arrivals import FILE_NAME, as_batch, reading_batch
-from themeatlas.ingest.chunks import Chunk
-from themeatlas.ingest.layout import find_layout
+from themeatlas.ingest.layout import Layout, find_layout
 from themeatlas.ingest.posts import parse_posts, reading_problems
-from themeatlas.ingest.report import Problem
+from themeatlas.ingest.report import NoPosts
+from themeatlas.ingest.roles import find_roles
 from themeatlas.live.feeds import Feed, FeedDown
 from themeatlas.live.repeats import Repeats
 from themeatlas.live.status import FeedStatus
@@ -58,9 +59,13 @@ class Intake:
             )
             for feed in feeds
         }
-        store.note(self.project, [("feeds", key, None) for key in kept.keys() - self.status])
         self._positions = store.records(self.project, "positions")
         self._lock = threading.Lock()
+
+    def drop_other_feeds(self) -> None:
+        """Those that the project was once fed by would seem to be down for ever."""
+        others = store.records(self.project, "feeds").keys() - self.status
+        store.note(self.project, [("feeds", key, None) for key in others])
 
     def take(self, feed: Feed) -> float:
         """Poll a feed once. Gives the seconds until it is due again."""
@@ -83,12 +88,19 @@ class Intake:
         chunk, skipped, batch = arrival.chunk, arrival.trouble, None
         problems = reading_problems(chunk)
         if len(chunk.table):
+            known = last.get("read_as", {})
             try:
-                batch, problems, position["read_as"] = self._parsed(chunk, last.get("read_as", {}))
+                layout, doubt = self._layout(chunk.table, known)
+                parsed = parse_posts(chunk, layout)
             except AtlasError as error:
-                if "read_as" not in last:  # the settings are wrong, and these rows must wait
-                    raise
-                skipped = f"{len(chunk.table):,} rows were skipped. {error}"
+                if not (known or isinstance(error, NoPosts)):
+                    raise  # the settings are wrong, and these rows must wait
+                skipped = f"Skipped {phrases.amount(len(chunk.table), 'rows')}. {error}"
+                position["unread"] = not known
+            else:
+                batch, problems = as_batch(parsed.posts, layout.roles), parsed.problems
+                position["read_as"] = known | _learnt(chunk.table, layout, bool(parsed.zoned))
+                position["unread"], skipped = False, doubt or skipped
         position["at"] = arrival.position
         left_out = Counter({flaw.kind: flaw.rows for flaw in problems if flaw.left_out})
         status = replace(status, down="", since=None, skipped=skipped or status.skipped)
@@ -99,30 +111,28 @@ class Intake:
         rest = min(projects.batch_count(self.project) / _BATCHES_A_SECOND, _SLOWEST)
         return status, 0 if arrival.more else max(feed.every, rest)
 
-    def _parsed(self, chunk: Chunk, known: dict[str, Any]) -> tuple[pa.Table, list[Problem], dict]:
-        """Columns keep the roles that they had, and dates their order. A few rows cannot tell."""
-        header = {name.casefold() for name in chunk.table.column_names}
-        given = {role: getattr(self.reading, role) for role in (*ROLES, "story", "title")}
-        if known:
-            given = {
-                role: known.get(role) if name is None else name for role, name in given.items()
-            }
-            given = {
-                r: name if not name or name.casefold() in header else None
-                for r, name in given.items()
-            }
-        asked = replace(self.reading, **given)
+    def _layout(self, table: pa.Table, known: dict[str, Any]) -> tuple[Layout, str]:
+        """Columns keep the roles that they had, and dates their order. A few rows cannot tell.
+
+        Rows whose dates are in doubt come with no time, and with the reason.
+        """
+        asked = self.reading
+        if known or self.project:  # a column that the user named may be another source's
+            header, given = {name.casefold() for name in table.column_names}, {}
+            for role in (*ROLES, "story", "title"):
+                name = known.get(role) if getattr(asked, role) is None else getattr(asked, role)
+                given[role] = name if not name or name.casefold() in header else None
+            asked = replace(asked, **given)
         try:
-            layout, known = find_layout(chunk.table, asked), dict(known)
-            if "time" in layout.roles and _shows_order(chunk.table[layout.roles["time"]]):
-                known["order"] = "day-first" if layout.day_first else "month-first"
-        except AtlasError:
-            if "order" not in known:
+            return find_layout(table, asked), ""
+        except AtlasError as error:
+            if not known:
                 raise
-            layout = find_layout(chunk.table, replace(asked, date_order=known["order"]))
-        parsed = parse_posts(chunk, layout)
-        known |= layout.roles | ({"zoned": True} if parsed.zoned else {})
-        return as_batch(parsed.posts, layout.roles), parsed.problems, known
+            roles = find_roles(table, asked)
+            if order := known.get(f"order of {roles.get('time')}"):
+                return find_layout(table, replace(asked, date_order=order)), ""
+            doubt = f"Kept {phrases.amount(len(table), 'rows')} with no time. {error}"
+            return find_layout(table, replace(asked, time="")), doubt
 
     def _store(self, feed: Feed, batch: pa.Table | None, position: dict, zoned: bool) -> bool:
         """Whether there were new posts."""
@@ -136,8 +146,8 @@ class Intake:
                 like = replace(like, timezone=like.written_zone)
             records.append(("lookout", "examined", 0))  # type: ignore[arg-type]
             self.project = start_project(batch, feed.name, like, records)
-        elif position != self._positions.get(feed.key):
-            store.note(self.project, records)
+        elif position != self._positions.get(feed.key) and not position.get("unread"):
+            store.note(self.project, records)  # unread rows get another chance, with other options
         if batch:
             self._repeats.add(batch)
         self._positions[feed.key] = position
@@ -151,6 +161,14 @@ class Intake:
         if source.path.name == FILE_NAME:
             return Repeats((source.path, *batches))
         return Repeats(batches, open_corpus(source))
+
+
+def _learnt(table: pa.Table, layout: Layout, zoned: bool) -> dict[str, Any]:
+    """What these rows show about the next. An order of dates holds for its own column only."""
+    learnt: dict[str, Any] = layout.roles | ({"zoned": True} if zoned else {})
+    if (time := layout.roles.get("time")) and _shows_order(table[time]):
+        learnt[f"order of {time}"] = "day-first" if layout.day_first else "month-first"
+    return learnt
 
 
 def _shows_order(times: pa.ChunkedArray) -> bool:

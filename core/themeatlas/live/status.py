@@ -53,12 +53,17 @@ class Status:
         if self.feeds and not self.watched:
             return ["The sources are no longer being read, so newer posts and alerts are missing."]
         down = (
-            f"{feed.name} is down since {phrases.ago(feed.since or 0)}, so its posts are missing. "
+            f"{feed.name} went down {phrases.ago(feed.since or 0)}, so its posts are missing. "
             + feed.down
             for feed in self.feeds
             if feed.down
         )
-        return [*down, *self.faults]
+        unread = (
+            f"{feed.name} has given no posts. {feed.skipped}"
+            for feed in self.feeds
+            if feed.skipped and not feed.arrived
+        )
+        return [*down, *unread, *self.faults]
 
     @property
     def details(self) -> list[str]:

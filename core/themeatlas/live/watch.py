@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from themeatlas.base import cache
 from themeatlas.base.errors import EXPECTED, AtlasError, Cancelled, explained
 from themeatlas.base.progress import Progress, silent
+from themeatlas.ingest.arrivals import passing_family
 from themeatlas.live.delivery import Courier
 from themeatlas.live.intake import Intake
 from themeatlas.live.lookout import Lookout
@@ -24,6 +25,7 @@ from themeatlas.pipeline.alerts import Alert
 from themeatlas.pipeline.arriving import grown
 from themeatlas.pipeline.corpus import Corpus, open_corpus
 from themeatlas.workspace import alerting, launch, projects, store
+from themeatlas.workspace.jobs import wait_for_cancelled
 from themeatlas.workspace.keeper import Keeper
 from themeatlas.workspace.setups import Setup
 
@@ -41,7 +43,7 @@ class Watch:
         self._courier = Courier(plan.notify)
         self._lookout: Lookout | None = None
         self._stopped, self._threads = threading.Event(), list[threading.Thread]()
-        self._held = ExitStack()
+        self._held, self._keys = ExitStack(), set[str]()
 
     @classmethod
     def of(cls, plan: Plan, on_alert: Told | None = None, progress: Progress = silent) -> "Watch":
@@ -86,8 +88,13 @@ class Watch:
             "delivery": self._deliver,
         }
         if isinstance(posts := self.posts, Intake):
-            for key in filter(None, [self.project, *posts.status]):
-                self._hold(key)
+            try:
+                for key in filter(None, [self.project, *posts.status]):
+                    self._hold(key)
+            except AtlasError:
+                self._held.close()
+                raise
+            posts.drop_other_feeds()
             steps |= {feed.key: partial(posts.take, feed) for feed in posts.feeds}
         else:
             steps["replay"] = partial(self._play, posts, [monotonic()])
@@ -101,6 +108,11 @@ class Watch:
         deadline = monotonic() + _RETRY_SECONDS  # a feed may be waiting on a slow server
         for thread in self._threads:
             thread.join(max(deadline - monotonic(), 0))
+        if self._lookout:
+            self._lookout.follower.stop()
+            wait_for_cancelled()
+        if self.project and not projects.get(self.project):
+            self._forget()
         self._held.close()
 
     def remarks(self) -> Iterator[str]:
@@ -135,15 +147,24 @@ class Watch:
         self._deliver()
 
     def _hold(self, key: str) -> None:
+        if key in self._keys:
+            return
         name = f"watch-{xxhash.xxh3_64_hexdigest(key.encode())}.lock"
         try:
             self._held.enter_context(FileLock(cache.home() / name, 0, thread_local=False))
+            self._keys.add(key)
         except Timeout:
-            self._held.close()
             raise AtlasError(
                 "Another Theme Atlas is already reading these sources into a project. "
                 "To look at it, run: themeatlas --project NAME"
             ) from None
+
+    def _forget(self) -> None:
+        """Remove what was cached after another process deleted the project."""
+        if self._lookout:
+            imported = self._lookout.follower.first.imported
+            cache.pin(self.project, [imported.digest, passing_family(imported)])
+        projects.forget_results(self.project)
 
     def _is_idle(self) -> bool:
         project, lookout = projects.get(self.project), self._lookout
@@ -162,6 +183,7 @@ class Watch:
         if self.project and not projects.get(self.project):
             self._stopped.set()
         elif self.project:
+            self._hold(self.project)  # it may have begun after the watch did
             self._tell(self._begun().look(self._unless_stopped))
         return _LOOK_SECONDS
 

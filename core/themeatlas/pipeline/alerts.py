@@ -41,7 +41,7 @@ class Alerting:
 
 @dataclass(frozen=True)
 class Alert:
-    """Times are those of posts, in seconds since 1970."""
+    """Times are those of posts, in seconds since 1970. Zero is unknown."""
 
     kind: str
     """One of `SCANNED`, or "urgent", "claim" or "quiet"."""

@@ -17,10 +17,11 @@ from themeatlas.ingest.importer import Imported
 from themeatlas.pipeline.corpus import Corpus, Marks
 from themeatlas.pipeline.locating import locate, locating_key
 from themeatlas.pipeline.locations import COARSE_KM, How, Locations
+from themeatlas.pooling.periods import is_stray_time
 
 _DAY = 86_400
-_EARLIEST = 5 * 365 * _DAY
-"""How long before the files' first post a later batch's time is still believed."""
+_PRESENT = 7 * _DAY
+"""A post this recent is no stray, however old the posts before it."""
 
 
 def grown(first: Corpus, batches: Sequence[Path]) -> Corpus:
@@ -30,20 +31,22 @@ def grown(first: Corpus, batches: Sequence[Path]) -> Corpus:
     imported = with_batches(first.imported, batches)
     later = imported.partitions[len(first.imported.partitions) :]
     times, found = zip(*(_marked(first, imported, part) for part in later), strict=True)
-    locations, time = _joined([first.locations, *found]), np.concatenate(times)
-    earliest = first.span[0].timestamp() - _EARLIEST if len(first.span) else NO_TIME
-    dated = (time > max(earliest, NO_TIME)) & (time < now() + _DAY)
+    locations, time = _joined([first.locations, *found]), np.concatenate([first.marks.time, *times])
     located = np.isfinite(locations.lat) & (locations.km <= COARSE_KM)
     located[located] = ~is_stray(locations.lat[located], locations.lon[located])
-    marks = Marks(
-        np.append(first.marks.time, time),
-        locations.lat,
-        locations.lon,
-        np.append(first.marks.dated, dated),
-        located,
-    )
+    marks = Marks(time, locations.lat, locations.lon, _believed(time), located)
     digest = locating_key(imported, first.source)
     return replace(first, imported=imported, marks=marks, locations=locations, digest=digest)
+
+
+def _believed(time: np.ndarray) -> np.ndarray:
+    """Judged among all the posts, as the first few may be the ones that are wrong."""
+    dated, ahead = time != NO_TIME, time > now() + _DAY
+    if 2 * ahead.sum() <= dated.sum():  # or it is an exercise, or this computer's clock is wrong
+        dated &= ~ahead
+    present = ~ahead & (time > now() - _PRESENT)
+    dated[dated] = ~is_stray_time(time[dated])
+    return dated | present
 
 
 def _marked(first: Corpus, imported: Imported, part: Partition) -> tuple[np.ndarray, Locations]:

@@ -32,6 +32,8 @@ _TESTS_A_USE = 0.5
 """A use is tested in many cylinders, but these overlap, and false sightings come in clumps."""
 _RAISED, _MUCH_USED = 4, 0.05
 _EVERY_SECONDS, _COMPANY = 1800, 30
+_FIRST_NAMED = 2**40
+"""Beyond the number of any cube."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ def bursting(grower: Grower, fit: Atlas, new: range, alerting: Alerting) -> Iter
             lat=lat,
             lon=lon,
             radius_km=km,
-            place=names[cells[0][burst.row]] if names and burst.tiling == 0 else "",
+            place=names.get(cells[burst.tiling][burst.row], "") if burst.tiling >= 0 else "",
         )
         latest = inside[-_COMPANY:].tolist()
         yield Sighting(alert, [company(row, burst.score < STRONG) for row in latest])
@@ -160,13 +162,16 @@ def _bars(
     return bars
 
 
-def _cells(corpus: Corpus, posts: np.ndarray) -> tuple[list[np.ndarray], list[str]]:
-    """The tilings, and the names of the last one's cells if posts have only names for a place."""
-    marks = corpus.marks
-    if np.isfinite(marks.lat[posts]).any() or "place" not in corpus.roles:
-        return cells_at(marks.lat[posts], marks.lon[posts], corpus.locations.km[posts]), []
+def _cells(corpus: Corpus, posts: np.ndarray) -> tuple[list[np.ndarray], dict[int, str]]:
+    """The tilings, and the cells of the last that stand for place names with no position."""
+    lat, lon = corpus.marks.lat[posts], corpus.marks.lon[posts]
+    cells, lost = cells_at(lat, lon, corpus.locations.km[posts]), np.flatnonzero(np.isnan(lat))
+    if "place" not in corpus.roles or not len(lost):
+        return cells, {}
     names, codes = corpus.categories(corpus.roles["place"])
-    return [codes[posts]], names
+    named = lost[codes[posts[lost]] >= 0]
+    cells[-1][named] = _FIRST_NAMED + codes[posts[named]].astype(np.int64)
+    return cells, {cell: names[cell - _FIRST_NAMED] for cell in set(cells[-1][named].tolist())}
 
 
 def _are_notable(found: pd.DataFrame) -> pd.Series:

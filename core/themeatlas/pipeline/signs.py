@@ -33,12 +33,11 @@ def urgent(corpus: Corpus, new: range, signs: Terms) -> Iterator[Alert]:
     marks = corpus.marks
     for report in urgent_reports(corpus, signs, new).itertuples():
         if corpus.voices.original[report.Index] >= new.start:  # or it only repeats an older post
-            time = (
-                int(marks.time[report.Index]) if marks.dated[report.Index] else latest_time(corpus)
-            )
-            lat, lon, km = whereabouts(corpus, np.array([report.Index]))
-            facts = time, time, time, few(map(int, report.posts)), 1, None, float(report.score)
-            yield Alert("urgent", report.text[:_LETTERS], (report.key,), *facts, lat, lon, km)
+            since = int(marks.time[report.Index]) if marks.dated[report.Index] else 0
+            now, posts = since or latest_time(corpus), few(map(int, report.posts))
+            facts = since, now, now, posts, 1, None, float(report.score)
+            where = _where(corpus, np.array([report.Index]))
+            yield Alert("urgent", report.text[:_LETTERS], (report.key,), *facts, *where)
 
 
 def claims(
@@ -52,11 +51,9 @@ def claims(
     for story in found.stories:
         posts, times = found.ids(story.rows), found.timeline.time[story.rows]
         if story.pressing and story.stage != "faded" and posts.max() >= since:
-            first = int(times[0]) if found.timeline.dated else now
+            first = int(times[0]) if found.timeline.dated else 0
             facts = first, now, now, few(posts.tolist()), story.claiming, None, story.score
-            seen.append(
-                Alert("claim", story.wording, story.words, *facts, *whereabouts(corpus, posts))
-            )
+            seen.append(Alert("claim", story.wording, story.words, *facts, *_where(corpus, posts)))
     return seen
 
 
@@ -87,3 +84,14 @@ def quiet(fit: Atlas) -> Iterator[Alert]:
                 lon=point[1],
                 place=names[0],
             )
+
+
+def _where(corpus: Corpus, posts: np.ndarray) -> tuple[float | None, float | None, float, str]:
+    """With no position to go by, the place that four in five of the posts name."""
+    lat, lon, km = whereabouts(corpus, posts)
+    if lat is not None or "place" not in corpus.roles:
+        return lat, lon, km, ""
+    names, codes = corpus.categories(corpus.roles["place"])
+    counts = np.bincount(codes[posts] + 1)
+    shared = counts.argmax() > 0 and counts.max() >= 0.8 * len(posts)
+    return lat, lon, km, names[counts.argmax() - 1] if shared else ""

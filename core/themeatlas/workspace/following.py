@@ -58,13 +58,15 @@ class Follower:
         self._refit: Job | None = None
         self._rested = 0.0
         self._lock = threading.Lock()
+        cache.pin(project, [first.imported.digest, passing_family(first.imported)])
 
     @classmethod
     def of(cls, project: str, first: Corpus, source: Source, settings: Settings) -> "Follower":
         """`first` is the corpus of the project's files, and `source` is on its copies of them."""
         key = cache.home(), project, source, settings
         with _lock:
-            return _followers.setdefault(key, cls(project, first, source, settings))
+            known = _followers.get(key)
+            return known or _followers.setdefault(key, cls(project, first, source, settings))
 
     def is_latest(self, fit: Atlas) -> bool:
         latest = self._latest
