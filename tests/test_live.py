@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -24,6 +25,8 @@ from themeatlas.live.plans import Plan
 from themeatlas.live.replay import Replay
 from themeatlas.live.status import Status
 from themeatlas.live.watch import Watch
+from themeatlas.pipeline.arriving import grown
+from themeatlas.pipeline.corpus import open_corpus
 from themeatlas.workspace import alerting, projects, views
 from themeatlas.workspace.desk import Desk
 from themeatlas.workspace.launch import SAMPLE
@@ -93,6 +96,78 @@ def test_a_date_order_that_one_batch_showed_holds_for_the_next(tmp_path):
     assert "No text: 1 left out" in Status.of(project).details[0]
 
 
+def dropped(folder, *files, **plan):
+    """The watch on a folder, after these files have come one by one."""
+    folder.mkdir(exist_ok=True)
+    watch = Watch.of(Plan(Source(SAMPLE), live=str(folder), **plan))
+    for content in files:
+        (folder / f"{len(list(folder.iterdir()))}.csv").write_text(content)
+        drain(watch.posts)
+    return watch
+
+
+def corpus_of(project):
+    return grown(open_corpus(projects.get(project).setup.source), projects.batches(project))
+
+
+def test_one_file_does_not_lend_its_date_order_to_another_kind(tmp_path):
+    watch = dropped(
+        tmp_path / "in",
+        "date,text\n13/03/2024 10:00,river rising\n",
+        "created,message\n03/04/2024 10:00,bridge shut\n",
+        "created,message\n03/14/2024 10:00,bridge open\n",
+        "date,text\n01/04/2024 10:00,river calm\n",
+    )
+    times = corpus_of(watch.project).table(np.arange(4))["time"]
+    assert times.dt.strftime("%b %d").fillna("").tolist() == ["Mar 13", "", "Mar 14", "Apr 01"]
+    assert "Kept 1 row with no time" in watch.status.details[0]
+
+
+def test_a_file_of_no_posts_does_not_hold_up_the_folder(tmp_path):
+    watch = dropped(tmp_path / "in", "x,y\n1,2\n")
+    assert "No column holds text" in watch.status.troubles[0]
+    watch = dropped(tmp_path / "in", as_csv(ROWS[:5]))
+    assert len(corpus_of(watch.project)) == 5 and not watch.status.troubles
+
+
+@pytest.mark.parametrize("stray", ["1970-01-02", "2021-01-01", "2025-12-01", "2199-01-01"])
+@pytest.mark.parametrize("at", [0, 1])
+def test_a_stray_date_does_not_move_the_timeline_even_if_it_comes_first(tmp_path, stray, at):
+    files = [as_csv(ROWS[1:50])]
+    files.insert(at, as_csv([ROWS[0] | {"time": f"{stray}T00:00:00+00:00"}]))
+    corpus = corpus_of(dropped(tmp_path / "in", *files).project)
+    assert corpus.marks.dated.sum() == 49 and set(corpus.span.year) == {2024}
+
+
+def test_a_column_that_is_given_a_role_has_it_in_later_posts_too(tmp_path):
+    files = (f"text,user,sector\nriver {n},u{n},{n} side\n" for n in ("east", "west"))
+    project = dropped(tmp_path / "in", *files).project
+    source = replace(projects.get(project).setup.source, place="sector", author="")
+    corpus = grown(open_corpus(source), projects.batches(project))
+    assert corpus.categories(corpus.roles["place"])[0] == ["east side", "west side"]
+    assert "author" not in corpus.roles
+
+
+def test_alerts_name_the_place_of_posts_that_have_only_its_name(tmp_path):
+    rows = [
+        {"time": row["time"], "user": row["user"], "text": row["text"], "ward": f"Ward {at % 9}x"}
+        | ({"ward": "Dockside Qx"} if "fire0x" in row["text"] else {})
+        for at, row in enumerate(ROWS)
+    ]
+    rows[-1]["text"] = "We are trapped in the attic"
+    project = dropped(tmp_path / "in", as_csv(ROWS[:5]), as_csv(rows[5:])).project
+    places = {alert.what: alert.place for alert in Lookout(project).look(patient=True)}
+    assert (places["fire0x"], places[rows[-1]["text"]]) == ("Dockside Qx", "Ward 8x")
+
+
+def test_a_deleted_project_leaves_nothing_in_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("THEMEATLAS_HOME", str(home := tmp_path / "home"))
+    watch = dropped(tmp_path / "in", as_csv(ROWS[:200]), as_csv(ROWS[200:205]))
+    Lookout(watch.project).look(patient=True)
+    projects.delete(watch.project)
+    assert list((home / "cache").iterdir()) == []
+
+
 def test_a_source_that_is_down_or_unwatched_is_said_to_be(feed, monkeypatch):
     intake = drain(intake_of(feed))
     assert re.match(r"Live · last posts arrived \d seconds? ago", Status.of(intake.project).line)
@@ -141,6 +216,7 @@ def webhook():
 
 def test_an_alert_waits_for_a_webhook_that_is_down_and_goes_out_masked(feed, webhook):
     plea = {"id": "p", "text": "We are trapped in the attic, call 555-010-0123 or @my_sister"}
+    plea["text"] += " ![](x) <!channel>"
     append(feed, lines([ROWS[600] | plea]))
     project = drain(intake_of(feed)).project
     courier, lookout = Courier([f"json://127.0.0.1:{webhook.server_port}/hook"]), Lookout(project)
@@ -153,7 +229,7 @@ def test_an_alert_waits_for_a_webhook_that_is_down_and_goes_out_masked(feed, web
         courier.deliver(project, lookout.follower.first)
     (sent,) = webhook.received
     assert f"Alert id: {alert.id}" in sent["message"] and "trapped in the attic" in sent["message"]
-    assert not re.search("555|sister", sent["message"])
+    assert not re.search(r"555|sister|\]\(|<", sent["message"])
 
 
 def test_killed_again_and_again_it_ends_with_every_post_and_alert_once(tmp_path):

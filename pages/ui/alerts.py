@@ -56,7 +56,8 @@ def page(desk: Desk, atlas: Atlas) -> None:
             acknowledged = f", {len(listed) - waiting:,} acknowledged" * (waiting < len(listed))
             state.say(figures.headline(waiting) + acknowledged, "strong" if waiting else "quiet")
         box = st.container(height=410, border=False, gap="xsmall")
-        for each in clicked or shown[show.page_of(len(shown), _PAGE, "alerts")]:
+        rows = clicked or shown[show.page_of(len(shown), _PAGE, "alerts")]
+        for each in _held_still(rows, listed):
             with box.container(
                 horizontal=True,
                 vertical_alignment="center",
@@ -72,6 +73,16 @@ def _listed(desk: Desk, atlas: Atlas) -> list[Listed]:
     return alerting.listed(desk.keeper.project, atlas) if desk.keeper else []
 
 
+def _held_still(rows: list[Listed], listed: list[Listed]) -> list[Listed]:
+    """The rows stay as they were while a note is being written: one that moved would lose it."""
+    known = {each.alert.id: each for each in listed}
+    last = [known[id] for id in st.session_state.get("alert_rows", ()) if id in known]
+    if any(it.note is None and st.session_state.get(f"acknowledge-{it.alert.id}") for it in last):
+        return last
+    st.session_state["alert_rows"] = [each.alert.id for each in rows]
+    return rows
+
+
 def _posts(alert: Alert, atlas: Atlas) -> None:
     if st.button("Posts", type="tertiary", key=f"link-{alert.id}"):
         arrived = [post for post in alert.posts if post < len(atlas.corpus)]
@@ -85,7 +96,7 @@ def _acknowledging(desk: Desk, each: Listed) -> None:
             "Reopen", key=f"handled-{alert.id}", on_click=desk.acknowledge, args=(alert, None)
         )
         return
-    menu = st.popover("Acknowledge", key=f"acknowledge-{alert.id}")
+    menu = st.popover("Acknowledge", key=f"acknowledge-{alert.id}", on_change="rerun")
     with menu, st.form(f"form-{alert.id}", border=False, width=320):
         key = f"note-{alert.id}"
         st.text_input("Note", key=key, placeholder="Who is on it, and how", max_chars=1_000)

@@ -88,7 +88,9 @@ def _pulse(desk: Desk, following: bool, watch: Watch | None) -> None:
             if more > 0 and st.button(f"Show {phrases.amount(more, 'new posts')}", key="newer"):
                 desk.start()
                 st.rerun()
-            if not following and (waiting := alerting.waiting(project)):
+            # With no topic to show, the Overview has no panel of alerts either.
+            listing = following and atlas and atlas.notable
+            if not listing and (waiting := alerting.waiting(project)):
                 st.page_link("alerts.py", label=alerts.headline(waiting), icon="🔔")
 
 

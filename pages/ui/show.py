@@ -54,7 +54,8 @@ def draw(deck: Deck, key: str, on_click: Callable[[dict], object] | None = None)
     # A map keeps its viewport while its key stays the same, so new posts must not change that.
     if (desk := state.desk()).is_live and desk.keeper:
         held = st.session_state.setdefault("viewports", {})
-        asked = key, desk.keeper.project, desk.filter.area, len(desk.corpus or ()) < _FEW_POSTS
+        fitted = len(atlas.settled.corpus) if (atlas := st.session_state["drawn"]) else 0
+        asked = key, desk.keeper.project, desk.filter.area, fitted < _FEW_POSTS
         deck.initial_view_state = held.setdefault(asked, deck.initial_view_state)
     key = f"{key}-{deck.initial_view_state.zoom}-{deck.initial_view_state.latitude}"
     st.pydeck_chart(

@@ -46,10 +46,13 @@ def reading_batch(path: Path, like: Source) -> Source:
     return replace(like, path=path, more=(), sheet=None, title=None, **roles)
 
 
-def with_batches(first: Imported, batches: Sequence[Path]) -> Imported:
-    """The posts of some files, and then those of each batch. Earlier posts keep their ids."""
+def with_batches(first: Imported, batches: Sequence[Path], alike: bool = False) -> Imported:
+    """The posts of some files, and then those of each batch. Earlier posts keep their ids.
+
+    If the first file is a batch too, they are `alike`: a role that it gives a column holds for all.
+    """
     family, size = passing_family(first), sum(part.size for part in first.partitions)
-    names = _names(first, batches)
+    names = _names(first, batches, alike)
     partitions = list(first.partitions)
     for group in _grouped(batches):
         key = cache.digest(family, names, [cache.file_digest(batch) for batch in group])
@@ -58,6 +61,7 @@ def with_batches(first: Imported, batches: Sequence[Path]) -> Imported:
         partitions.append(Partition(folder / FILE_NAME, key, size, posts))
         size += posts
     filled = {name for batch in batches for name in _shape(batch)[1]}
+    filled -= {*_NAMED} & {*first.columns} if alike else set()
     roles = {role: names.get(role, role) for role in _PARSED + _NAMED if role in filled}
     return replace(
         first,
@@ -74,9 +78,13 @@ def passing_family(first: Imported) -> str:
     return first.digest[::-1]
 
 
-def _names(first: Imported, batches: Sequence[Path]) -> dict[str, str]:
+def _names(first: Imported, batches: Sequence[Path], alike: bool) -> dict[str, str]:
     """What the corpus calls each column of the batches."""
     held = dict.fromkeys(name for batch in batches for name in _shape(batch)[1])
+    if alike:
+        return {
+            name: name for name in dict.fromkeys([*first.columns, *held]) if name not in _PARSED
+        }
     taken = {first.roles[role]: role for role in _NAMED if role in first.roles}
     return {
         name: first.roles[name]

@@ -12,7 +12,7 @@ from themeatlas.base import cache
 from themeatlas.base.partitions import NO_TIME, Partition
 from themeatlas.base.progress import silent
 from themeatlas.geo.extent import is_stray
-from themeatlas.ingest.arrivals import with_batches
+from themeatlas.ingest.arrivals import FILE_NAME, with_batches
 from themeatlas.ingest.importer import Imported
 from themeatlas.pipeline.corpus import Corpus, Marks
 from themeatlas.pipeline.locating import locate, locating_key
@@ -28,7 +28,7 @@ def grown(first: Corpus, batches: Sequence[Path]) -> Corpus:
     """`first` is the corpus of the files alone. Only new batches are parsed and located."""
     if not batches:
         return first
-    imported = with_batches(first.imported, batches)
+    imported = with_batches(first.imported, batches, first.source.path.name == FILE_NAME)
     later = imported.partitions[len(first.imported.partitions) :]
     times, found = zip(*(_marked(first, imported, part) for part in later), strict=True)
     locations, time = _joined([first.locations, *found]), np.concatenate([first.marks.time, *times])
