@@ -11,6 +11,7 @@ from themeatlas.base.source import DATE_ORDERS, Source
 from themeatlas.figures import tables
 from themeatlas.ingest.preview import preview
 from themeatlas.ingest.rejects import MAX_REJECTS
+from themeatlas.live.status import Status
 from themeatlas.workspace import launch
 from themeatlas.workspace.uploads import open_uploads
 
@@ -76,7 +77,8 @@ if corpus := desk.corpus:
             st.metric("Posts", f"{report.posts:,}")
             st.metric("With a time", f"{report.dated:,}")
             st.metric("With a place", f"{report.located:,}")
-        for line in tables.report_lines(corpus, with_copies=bool(desk.atlas)):
+        feeds = Status.of(desk.keeper.project).details if desk.keeper else []
+        for line in tables.report_lines(corpus, bool(desk.atlas), feeds):
             state.say(line)
         with st.container(horizontal=True, vertical_alignment="center"):
             if tables.looks_swapped(corpus):

@@ -14,11 +14,11 @@ from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.results import Topic
 
 
-def report_lines(corpus: Corpus, with_copies: bool) -> list[str]:
-    """What became of the file's rows, in sentences."""
+def report_lines(corpus: Corpus, with_copies: bool, feeds: Sequence[str] = ()) -> list[str]:
+    """What became of the file's rows, in sentences. Live `feeds` speak for their own."""
     report = corpus.report
-    lines = [*map(phrases.problem, report.problems), *report.notes]
-    if report.rows == report.posts:
+    lines = [*map(phrases.problem, report.problems), *feeds, *report.notes]
+    if report.rows == report.posts and not feeds:
         lines.insert(0, "Every row became a post.")
     if with_copies and (copies := len(corpus) - len(corpus.voices.posts)):
         lines.append(f"Reposts and copies, counted once with their originals: {copies:,}.")

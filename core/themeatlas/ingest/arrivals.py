@@ -82,9 +82,7 @@ def _names(first: Imported, batches: Sequence[Path], alike: bool) -> dict[str, s
     """What the corpus calls each column of the batches."""
     held = dict.fromkeys(name for batch in batches for name in _shape(batch)[1])
     if alike:
-        return {
-            name: name for name in dict.fromkeys([*first.columns, *held]) if name not in _PARSED
-        }
+        return {name: name for name in held if name not in _PARSED}
     taken = {first.roles[role]: role for role in _NAMED if role in first.roles}
     return {
         name: first.roles[name]
