@@ -55,7 +55,11 @@ def page(desk: Desk, atlas: Atlas) -> None:
         else:
             acknowledged = f", {len(listed) - waiting:,} acknowledged" * (waiting < len(listed))
             state.say(figures.headline(waiting) + acknowledged, "strong" if waiting else "quiet")
-        box = st.container(height=410, border=False, gap="xsmall")
+        if not shown and (seen or kind):
+            state.say(
+                f"None {'of this kind ' * bool(kind)}is {'acknowledged' if seen else 'open'}."
+            )
+        box = st.container(height="content" if show.on_phone() else 410, border=False, gap="xsmall")
         rows = clicked or shown[show.page_of(len(shown), _PAGE, "alerts")]
         for each in _held_still(rows, listed):
             with box.container(
