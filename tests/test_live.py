@@ -123,6 +123,12 @@ def test_one_file_does_not_lend_its_date_order_to_another_kind(tmp_path):
     assert "Kept 1 row with no time" in watch.status.details[0]
 
 
+def test_two_folders_that_start_alike_are_two_projects(tmp_path):
+    one = dropped(tmp_path / "one", as_csv(ROWS[:5]), as_csv(ROWS[5:9]))
+    other = dropped(tmp_path / "other", as_csv(ROWS[:5]), as_csv(ROWS[5:12]))
+    assert [len(corpus_of(each.project)) for each in (one, other)] == [9, 12]
+
+
 def test_a_file_of_no_posts_does_not_hold_up_the_folder(tmp_path):
     watch = dropped(tmp_path / "in", "x,y\n1,2\n")
     assert "No column holds text" in watch.status.troubles[0]

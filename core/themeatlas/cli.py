@@ -4,14 +4,13 @@ import json
 import sys
 from dataclasses import asdict, replace
 from pathlib import Path
-from time import monotonic
 from typing import Annotated
 
 import typer
 
 from themeatlas import live_commands, project_commands
 from themeatlas.base.errors import EXPECTED, AtlasError, choose, explained
-from themeatlas.base.progress import Countdown, Progress, shared
+from themeatlas.base.progress import shared, to_stderr
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
 from themeatlas.base.source import Source
 from themeatlas.base.windowing import Windowing
@@ -22,8 +21,6 @@ from themeatlas.pipeline.corpus import open_corpus
 from themeatlas.pipeline.fitting import fit_corpus
 from themeatlas.pipeline.testing import tested
 from themeatlas.workspace import launch, projects
-
-_REMIND_SECONDS = 10
 
 app = typer.Typer(
     help="Find what people are talking about, where and when, in geotagged posts and reports.",
@@ -66,7 +63,7 @@ def serve(
 @taking(read=reading)
 def inspect(files: Files, read: Reading, as_json: AsJson = False) -> None:
     """Print the import report: the columns used, and what became of every row."""
-    report = open_corpus(read(files), _to_stderr()).report
+    report = open_corpus(read(files), to_stderr()).report
     _print(asdict(report) if as_json else printouts.report_text(report))
 
 
@@ -85,7 +82,7 @@ def topics(
 ) -> None:
     """Find the topics, most notable first."""
     choose("hotspot test", hotspot_test, HOTSPOT_TESTS)
-    loading, finding, testing = shared(_to_stderr(), 1, 1, 0.6 * hotspots)
+    loading, finding, testing = shared(to_stderr(), 1, 1, 0.6 * hotspots)
     atlas = fit_corpus(open_corpus(read(files), loading), replace(settings, scope=scope), finding)
     if hotspots:
         atlas = tested(atlas, hotspot_test, testing)
@@ -106,7 +103,7 @@ def rumors(
 ) -> None:
     """Rank the claims to check. Each keyword, or each value of a story column, is one story."""
     how = Windowing(window, edge_threshold, polish_threshold)
-    loading, progress = shared(_to_stderr(), 1, 9)
+    loading, progress = shared(to_stderr(), 1, 9)
     corpus = open_corpus(read(files), loading)
     found = find_claims(corpus, how, scope.keywords, replace(scope, keywords=()), None, progress)
     _remark([*printouts.problems(corpus), *found.notes])
@@ -150,7 +147,7 @@ def report(
         settings, scope = replace(settings, scope=scope), Filter()
     setup = Setup(read(files or [launch.SAMPLE]), settings, scope, hotspot_test)
     options = what, number or (), notes, include or ()
-    _remark(opening.write_from(setup, project, output, *options, _to_stderr()))
+    _remark(opening.write_from(setup, project, output, *options, to_stderr()))
 
 
 app.command()(live_commands.watch)
@@ -177,16 +174,3 @@ def _remark(remarks: list[str]) -> None:
 def _print(result: str | dict) -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     print(result if isinstance(result, str) else json.dumps(result, indent=1))
-
-
-def _to_stderr() -> Progress:
-    """One line a step, and more of a long one. Quick runs stay quiet, but for a refusal."""
-    shown, started, countdown = dict[str, float](), monotonic(), Countdown()
-
-    def report(doing: str, fraction: float) -> None:
-        countdown.note(fraction)
-        if monotonic() > shown.get(doing, started + 1):
-            shown[doing] = monotonic() + _REMIND_SECONDS
-            print(f"{doing}... {countdown}".rstrip(), file=sys.stderr)
-
-    return report

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.progress import silent
+from themeatlas.base.progress import to_stderr
 from themeatlas.base.settings import typed_phrases
 from themeatlas.figures.printouts import printable
 from themeatlas.options import Reading, reading, taking
@@ -91,7 +91,7 @@ def watch(
     asked = plan(read, past or [], source, project, True)
     assert asked
     if not (asked.live or asked.speed):
-        found, corpus = replayed(asked, silent)
+        found, corpus = replayed(asked, to_stderr())
         for alert in found:
             tell(alert, corpus)
         return

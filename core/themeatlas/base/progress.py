@@ -1,5 +1,6 @@
 """One callback carries progress out of long loops, and cancelling into them."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
@@ -9,6 +10,7 @@ Progress = Callable[[str, float], None]
 """Takes what is being done and the fraction finished. Raises `Cancelled` to stop the work."""
 
 _MOMENT, _ENOUGH_SECONDS, _ENOUGH_DONE = 0.5, 3, 0.02
+_REMIND_SECONDS = 10
 
 
 def silent(doing: str, fraction: float) -> None:
@@ -71,3 +73,16 @@ class Countdown:
         if seconds < 90:
             return f"about {max(5 * round(seconds / 5), 5)} s left"
         return f"about {round(seconds / 60)} min left"
+
+
+def to_stderr() -> Progress:
+    """One line a step, and more of a long one. Quick runs stay quiet, but for a refusal."""
+    shown, started, countdown = dict[str, float](), monotonic(), Countdown()
+
+    def report(doing: str, fraction: float) -> None:
+        countdown.note(fraction)
+        if monotonic() > shown.get(doing, started + 1):
+            shown[doing] = monotonic() + _REMIND_SECONDS
+            print(f"{doing}... {countdown}".rstrip(), file=sys.stderr)
+
+    return report

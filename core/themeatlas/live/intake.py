@@ -118,7 +118,7 @@ class Intake:
         """
         asked = self.reading
         if known or self.project:  # a column that the user named may be another source's
-            header, given = {name.casefold() for name in table.column_names}, {}
+            header, given = {name.casefold() for name in table.column_names}, dict[str, Any]()
             for role in (*ROLES, "story", "title"):
                 name = known.get(role) if getattr(asked, role) is None else getattr(asked, role)
                 given[role] = name if not name or name.casefold() in header else None
@@ -145,7 +145,9 @@ class Intake:
             if not (zoned or like.file_timezone):  # times whose zone is unknown are never shifted
                 like = replace(like, timezone=like.written_zone)
             records.append(("lookout", "examined", 0))  # type: ignore[arg-type]
-            self.project = start_project(batch, feed.name, like, records)
+            # Marked, or another feed that starts with the same posts would join their project.
+            first = batch.replace_schema_metadata({"feed": feed.key})
+            self.project = start_project(first, feed.name, like, records)
         elif position != self._positions.get(feed.key) and not position.get("unread"):
             store.note(self.project, records)  # unread rows get another chance, with other options
         if batch:
