@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from themeatlas.base.cache import file_digest, home
 from themeatlas.base.errors import AtlasError
+from themeatlas.base.executor import parallel_map
 from themeatlas.base.source import Source
 from themeatlas.pipeline.own_places import with_boundaries
 from themeatlas.workspace import store
@@ -42,7 +43,8 @@ class Files:
     @classmethod
     def named(cls, source: Source) -> "Files":
         """For a source that names no folder or pattern."""
-        return cls(source, {path: file_digest(path) for path in paths(vars(source))})
+        files = paths(vars(source))
+        return cls(source, dict(zip(files, parallel_map(file_digest, files), strict=True)))
 
     @property
     def identity(self) -> str:
