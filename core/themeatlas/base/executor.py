@@ -28,7 +28,9 @@ SCHEDULER: ContextVar[str | None] = ContextVar("scheduler", default=None)
 # Kernels release the GIL and share the pool. numba's own parallel=True can abort the process
 # when two users fit at once.
 kernel: Callable[..., Any] = numba.njit(nogil=True, cache=True, error_model="numpy")
-inline_kernel: Callable[..., Any] = numba.njit(forceinline=True, error_model="numpy")
+# These make no arrays, and so need not count references to them, which in the scanner would take
+# a third of the time.
+inline_kernel: Callable[..., Any] = numba.njit(forceinline=True, error_model="numpy", _nrt=False)
 float_kernel: Callable[..., Any] = numba.njit(
     nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
 )

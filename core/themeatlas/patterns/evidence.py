@@ -80,13 +80,13 @@ class Voters:
 
     def votes(self, entries: np.ndarray) -> Votes:
         """One of these entries for each voice. A voice's entries must stand together."""
-        entries = entries[self._eligible[entries]]
-        voice, luck = self._voice[entries], self._luck[entries]
+        entries = entries[self._eligible.take(entries)]
+        voice, luck = self._voice.take(entries), self._luck.take(entries)
         starts = np.flatnonzero(np.diff(voice, prepend=-1))
         least = np.minimum.reduceat(luck, starts) if len(entries) else luck
         drawn = np.flatnonzero(luck == np.repeat(least, np.diff(starts, append=len(entries))))
         drawn = drawn[np.diff(voice[drawn], prepend=-1) != 0]
-        return Votes(self._cells[entries[drawn]], self._stratum[voice[drawn]])
+        return Votes(self._cells.take(entries[drawn]), self._stratum.take(voice[drawn]))
 
     def excesses(
         self, votes: list[Votes], inside: np.ndarray, possible: np.ndarray
@@ -95,8 +95,8 @@ class Voters:
         mass = np.einsum("sc,kc->ks", self._mass, np.array([inside, possible], float))
         chance, found = mass[0] / mass[1].clip(1e-12), []
         for cast in votes:
-            strata = np.bincount(cast.strata[possible[cast.cells]], minlength=len(chance))
-            observed, total = int(np.count_nonzero(inside[cast.cells])), int(strata.sum())
+            strata = np.bincount(cast.strata[possible.take(cast.cells)], minlength=len(chance))
+            observed, total = int(np.count_nonzero(inside.take(cast.cells))), int(strata.sum())
             expected = float(strata @ chance)
             score = rel_entr(observed, expected) + rel_entr(total - observed, total - expected)
             found.append(

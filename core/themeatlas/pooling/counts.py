@@ -1,4 +1,4 @@
-"""Q·X: the words of each cell's posts, added up."""
+"""Q·X: the words of each cell's posts, added up across any number of posts."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

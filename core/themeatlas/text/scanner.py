@@ -1,4 +1,4 @@
-"""The compiled loop that cuts UTF-8 text into words and numbers each distinct one."""
+"""The compiled loop that cuts UTF-8 text into words, and numbers each distinct one."""
 
 from functools import cache
 
