@@ -52,6 +52,16 @@ def cpu_seconds(work: Callable[[], object], repeats: int) -> float:
     return min(times)
 
 
+def beside_draws(case: Case, replicates: int, repeats: int) -> tuple[float, float]:
+    """The CPU seconds of our whole scan, and of numpy's draws alone."""
+    space_time_scan(*synthetic_case(10, 4, 10_000), replicates=1)  # loads the kernels
+    (positives, totals, _), draw = case, np.random.default_rng(0).multivariate_hypergeometric
+    return (
+        cpu_seconds(lambda: space_time_scan(*case, replicates=replicates), repeats),
+        cpu_seconds(lambda: draw(totals.ravel(), positives.sum(), replicates), repeats),
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("case", nargs="?", type=Path, help="synthetic when left out")
@@ -66,14 +76,8 @@ def main() -> None:
         if asked.case
         else synthetic_case(asked.cells, asked.periods, asked.posts)
     )
-    positives, totals, coordinates = case
-
-    space_time_scan(*synthetic_case(10, 4, 10_000), replicates=1)  # loads the kernels
-    scan = cpu_seconds(lambda: space_time_scan(*case, replicates=asked.replicates), asked.repeats)
-    draw = np.random.default_rng(0).multivariate_hypergeometric
-    draws = cpu_seconds(
-        lambda: draw(totals.ravel(), positives.sum(), asked.replicates), asked.repeats
-    )
+    _, totals, coordinates = case
+    scan, draws = beside_draws(case, asked.replicates, asked.repeats)
     print_row(
         cells=len(totals),
         periods=totals.shape[1],

@@ -24,22 +24,36 @@ def matches(planted: dict, topics: list[dict]) -> list[dict]:
     return [topic for topic in topics if len({*planted["words"]} & {*topic["words"][:10]}) >= 7]
 
 
+def baseline(path: Path) -> Run:
+    return run(sys.executable, HERE / "baseline.py", path, "--truth", _truth(path))
+
+
+def recovered(path: Path, found: Run, least_posts: int = 0) -> int:
+    topics = json.loads(found.output)["topics"]
+    return sum(bool(matches(each, topics)) for each in _planted(path, least_posts))
+
+
+def _truth(path: Path) -> Path:
+    return path.with_suffix(".truth.json")
+
+
+def _planted(path: Path, least_posts: int) -> list[dict]:
+    planted = json.loads(_truth(path).read_text())["topics"]
+    return [each for each in planted if each["posts"] >= least_posts]
+
+
 def compare(path: Path) -> None:
-    truth = path.with_suffix(".truth.json")
-    found = ours(path)
-    baseline = run(sys.executable, HERE / "baseline.py", path, "--truth", truth)
-    planted, topics = json.loads(truth.read_text())["topics"], json.loads(found.output)["topics"]
-    findable = [each for each in planted if each["posts"] >= FINDABLE_POSTS]
+    found, theirs = ours(path), baseline(path)
     print_row(
         corpus=path.stem,
         ours_s=found.seconds,
-        baseline_s=baseline.seconds,
-        ratio=baseline.seconds / found.seconds,
+        baseline_s=theirs.seconds,
+        ratio=theirs.seconds / found.seconds,
         ours_mb=found.peak_mb,
-        baseline_mb=baseline.peak_mb,
-        recovered=sum(bool(matches(each, topics)) for each in planted),
-        of_findable=f"{sum(bool(matches(each, topics)) for each in findable)}/{len(findable)}",
-        baseline_recovered=json.loads(baseline.output)["recovered"],
+        baseline_mb=theirs.peak_mb,
+        recovered=recovered(path, found),
+        of_findable=f"{recovered(path, found, FINDABLE_POSTS)}/{len(_planted(path, FINDABLE_POSTS))}",
+        baseline_recovered=json.loads(theirs.output)["recovered"],
     )
 
 
