@@ -45,7 +45,9 @@ def connect(address: str) -> "Client":
     try:
         from distributed import Client
     except ImportError:
-        raise AtlasError("A scheduler needs Dask: pip install 'themeatlas[cluster]'.") from None
+        raise AtlasError(
+            "A scheduler needs Dask. In a clone, run: pip install '.[cluster]'"
+        ) from None
     with _lock:
         if address not in _clients or _clients[address].status != "running":
             try:
