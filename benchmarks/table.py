@@ -49,6 +49,7 @@ def command_line(path: Path) -> Seconds:
             "Import": ["inspect", path],
             "Topics and hotspots": ["topics", path],
             "Claims": ["rumors", path],
+            "First search": ["search", path, "--words", "the"],
             "Situation report": ["report", path, "-o", folder / "report.html"],
         }
         return {name: run(THEMEATLAS, *words).seconds for name, words in commands.items()}
@@ -84,7 +85,10 @@ def browser(page: Page, *files: Path) -> Seconds:
 
     def visit(name: str) -> float:
         link = page.get_by_role("link", name=name, exact=True).first
-        return timed(lambda: (link.dispatch_event("click"), painted(name)))[0]
+        clicked = perf_counter()
+        link.dispatch_event("click")
+        painted(name)
+        return perf_counter() - clicked
 
     with scratch() as folder:
         start = perf_counter()

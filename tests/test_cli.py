@@ -124,3 +124,19 @@ def test_a_bad_option_exits_with_one_line_that_says_what_to_do(run, file, option
 @pytest.mark.parametrize("command", ["topics", "inspect"])
 def test_a_missing_file_is_named(run, tmp_path, command):
     assert "absent.csv" in run(command, tmp_path / "absent.csv")[0]
+
+
+def test_search_prints_the_matches_and_counts_them(run, file):
+    status, printed = run("search", file, "--words", FLOOD[0], "--limit", 3, "--json")
+    found = json.loads(printed)
+    assert (status, len(found["posts"])) == (0, 3)
+    assert all(FLOOD[0] in post["text"] for post in found["posts"])
+    assert sum(found["counts"]["period"].values()) == found["matches"] > 3
+    assert "There is no purpose 'x'" in run("search", file, "--purpose", "x")[0]
+
+
+def test_the_command_starts_without_the_drawing_libraries():
+    script = (
+        "import sys, themeatlas.cli; print({'plotly', 'matplotlib', 'pydeck'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

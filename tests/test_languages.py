@@ -184,6 +184,7 @@ def test_liquefaction_is_a_topic_east_of_tokyo(real_data):
     atlas = themeatlas.fit(real_data / "japan_2011.csv.gz")
     topic = next(topic for topic in atlas.topics if topic.words[0] == "液状化")
     assert "Chiba" in where_and_when(atlas, topic)
+    assert topic in atlas.sections()["event"]
 
 
 def test_no_creole_function_word_is_in_a_topic_on_haiti(real_data):

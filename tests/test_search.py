@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import themeatlas
 from themeatlas import AtlasError, Filter
-from themeatlas.figures import matches, printouts
+from themeatlas.figures import match_printouts, matches
 from themeatlas.figures.privacy import Privacy
 from themeatlas.figures.sheets import csv_bytes
 from themeatlas.pipeline.edits import Edit, edited
@@ -183,8 +183,8 @@ def test_a_download_keeps_the_files_columns_and_runs_no_formula(atlas):
 
 def test_matches_print_as_text_and_as_json(atlas):
     found = search(atlas, "power")
-    assert ODD[0] in printouts.matches_text(found, 5, "latest")
-    printed = json.loads(json.dumps(printouts.matches_json(found, 5, "earliest"), allow_nan=False))
+    assert ODD[0] in match_printouts.as_text(found, 5, "latest")
+    printed = json.loads(json.dumps(match_printouts.as_json(found, 5, "earliest"), allow_nan=False))
     assert (printed["matches"], printed["counts"]["purpose"]) == (2, {"damage": 2})
     assert [(post["id"], post["lat"]) for post in printed["posts"]] == [(0, 40.7), (1, None)]
 

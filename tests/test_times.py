@@ -69,6 +69,10 @@ def test_a_date_alone_is_midnight(day):
     assert read(day) == [seconds("2024-03-04")]
 
 
+def test_ten_digits_are_an_hour_if_they_spell_one_and_otherwise_seconds():
+    assert read("2024030421", "1709586000") == [seconds("2024-03-04T21:00")] * 2
+
+
 @given(
     st.datetimes(datetime(2000, 1, 1), datetime(2030, 1, 1)),
     st.sampled_from(["%b %d", "%a %b %d", "%d %b", "%d-%b", "%d.%m.", "%d/%m"]),

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+import themeatlas
 from themeatlas import live_commands, project_commands
 from themeatlas.base.errors import EXPECTED, AtlasError, choose, explained
 from themeatlas.base.progress import Countdown, Progress, shared
@@ -111,6 +112,32 @@ def rumors(
     found = find_claims(corpus, how, scope.keywords, replace(scope, keywords=()), None, progress)
     _remark([*printouts.problems(corpus), *found.notes])
     _print(claim_printouts.as_json(found) if as_json else claim_printouts.as_text(found))
+
+
+@app.command()
+@taking(settings=fitting, scope=narrowing, read=reading)
+def search(
+    files: Files,
+    settings: Settings,
+    scope: Filter,
+    read: Reading,
+    words: Annotated[str, typer.Option(help='Such as: flood basement, "no power" -joke')] = "",
+    topic: Annotated[list[int] | None, typer.Option(help="Its id, counted from 0.")] = None,
+    purpose: Annotated[list[str] | None, typer.Option(help="asking, offering, damage...")] = None,
+    limit: Annotated[int, typer.Option(min=0, help="How many posts to print.")] = 20,
+    order: Annotated[str, typer.Option(help="best, latest, earliest or repeated.")] = "best",
+    as_json: AsJson = False,
+) -> None:
+    """Print the posts with some words, topic or purpose, and count them by each facet."""
+    from themeatlas.figures import match_printouts
+
+    progress = _to_stderr()
+    atlas = fit_corpus(open_corpus(read(files), progress), settings, progress).filtered(scope)
+    found = themeatlas.search(
+        atlas, words, topic=topic or (), purpose=purpose or (), progress=progress
+    )
+    _remark(printouts.problems(atlas.corpus))
+    _print((match_printouts.as_json if as_json else match_printouts.as_text)(found, limit, order))
 
 
 @app.command()

@@ -43,8 +43,9 @@ def summary(atlas: Atlas, topic: Topic) -> str:
 
 
 def cloud_card(atlas: Atlas, topic: Topic) -> str:
-    tag = f'<span class="tag">{findings.SECTIONS[topic.section]}</span>' * (
-        topic.section != "event" and (topic.section != "everyday" or can_have_events(atlas))
+    tag = f'<span class="tag">{findings.SECTIONS[atlas.section(topic)]}</span>' * (
+        atlas.section(topic) != "event"
+        and (atlas.section(topic) != "everyday" or can_have_events(atlas))
     )
     facts = _where_and_when(atlas, topic) or phrases.size(atlas, topic)
     return heading(topic) + cloud(topic) + text(facts, "quiet") + tag

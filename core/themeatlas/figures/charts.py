@@ -95,7 +95,9 @@ def heatmap(atlas: Atlas, topics: Sequence[Topic], letters: int = 45) -> go.Figu
     """
     shares = themes.topic_by_time(atlas.tally, [topic.id for topic in topics])
     shares = shares.reindex(columns=range(len(atlas.periods)))
-    background = [topic.section not in ("event", "own") and not topic.pinned for topic in topics]
+    background = [
+        atlas.section(topic) not in ("event", "own") and not topic.pinned for topic in topics
+    ]
     shares = shares.iloc[np.lexsort([shares.fillna(0).to_numpy().argmax(axis=1), background])]
     titles = [phrases.title(atlas.topics[topic]) for topic in shares.index]
     rows = [escape(shorten(title, letters, placeholder="…"), quote=False) for title in titles]

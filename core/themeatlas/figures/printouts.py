@@ -1,17 +1,15 @@
 """Results as the command line prints them."""
 
-import json
 from dataclasses import asdict
 from math import isnan
 
-from themeatlas.figures import cards, findings, matches, phrases
+from themeatlas.figures import findings, phrases
 from themeatlas.ingest.report import ImportReport
 from themeatlas.patterns.quiet import QuietPlace
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.labels import categories
 from themeatlas.pipeline.results import Hotspot, Topic
-from themeatlas.pipeline.search import Matches
 
 
 def printable(text: str) -> str:
@@ -90,23 +88,6 @@ def _quiet(atlas: Atlas, quiet: QuietPlace) -> dict:
         "end": end.isoformat(),
         "observed": round(quiet.observed, 1),
         "expected": round(quiet.expected, 1),
-    }
-
-
-def matches_text(found: Matches, limit: int, order: str) -> str:
-    lines = [matches.headline(found, "place")]
-    for post in matches.about(found, found.first(limit, order)).to_dict("records"):
-        lines += ["", " ".join(post["text"].split()), f"  {cards.post_facts(post)}"]
-    return printable("\n".join(lines))
-
-
-def matches_json(found: Matches, limit: int, order: str) -> dict:
-    table = found.table(limit, order).rename_axis("id").reset_index()
-    return {
-        "matches": len(found),
-        "copies": found.copies,
-        "counts": {name: counts[counts > 0].to_dict() for name, counts in found.counts.items()},
-        "posts": json.loads(table.to_json(orient="records", date_format="iso", double_precision=5)),
     }
 
 

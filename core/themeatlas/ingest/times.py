@@ -64,6 +64,8 @@ _SPELLINGS = [
     r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)"
     rf"(?:t?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?{_ZONE})?",
     rf"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d){_THEN_CLOCK}",
+    # As seconds since 1970, these ten digits would be in 2033 or later.
+    r"(?P<year>199\d|20\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)(?P<hour>[0-2]\d)" + _ZONE,
     r"(?P<epoch>\d{9,10})(?:\d{3}|\d{6}|\d{9})?(?:\.\d+)?",
     r"(?P<serial>[3-5]\d{4}(?:[.,]\d+)?)",  # a spreadsheet's days, from 1982 to 2064
 ]

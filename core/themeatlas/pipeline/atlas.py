@@ -28,6 +28,7 @@ from themeatlas.text.matrix import PostWords
 
 LATEST_POSTS = 3_000
 """How many of a topic's posts are sorted into feared, happening and over."""
+_BRIEF = pd.Timedelta(days=3)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,8 +114,15 @@ class Atlas:
         """`notable` by section, events first. Pinned topics and the user's own stand with those."""
         found: dict[str, list[Topic]] = {name: [] for name in ("event", "unconfirmed", *GROUPS[1:])}
         for topic in self.notable:
-            found["event" if topic.pinned or topic.group == "own" else topic.section].append(topic)
+            leads = topic.pinned or topic.group == "own"
+            found["event" if leads else self.section(topic)].append(topic)
         return found
+
+    def section(self, topic: Topic) -> str:
+        """Posts of a day or two have no usual, so what marks one place may be what struck it."""
+        span = self.corpus.span
+        brief = len(span) and span[-1] - span[0] < _BRIEF
+        return "event" if brief and topic.group == "local" and topic.hotspots else topic.section
 
     def life_cycle(
         self, topic: int, places: Sequence[int | str] | str | None = None

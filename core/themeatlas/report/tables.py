@@ -20,7 +20,12 @@ def topics(situation: Situation) -> pd.DataFrame:
     columns = "topic name section category where_and_when posts people kind p_value deviation words"
     rows = [
         (
-            *(topic.id + 1, topic.label, findings.SECTIONS[topic.section], category[topic.id]),
+            *(
+                topic.id + 1,
+                topic.label,
+                findings.SECTIONS[atlas.section(topic)],
+                category[topic.id],
+            ),
             *(findings.where_and_when(atlas, topic), topic.posts, topic.people),
             *(topic.kind, topic.p_value, topic.deviation, ", ".join(topic.words[:_WORDS])),
         )
