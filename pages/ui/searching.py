@@ -1,5 +1,6 @@
 """The search: its words and facets, and its matches as posts or as authors."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from pages.ui import background, reporting, show, state
+from themeatlas.base.progress import Progress
 from themeatlas.figures import cards, matches, phrases
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.query import Query
@@ -24,6 +26,8 @@ _LABELS = {
 _MENTIONED = {"place": "mentioned_place", "period": "mentioned_day"}
 _ORDERS = {"latest": "Latest", "earliest": "Earliest", "repeated": "Most repeated"}
 _PAGE, _LISTED, _AUTHORS = 30, 3_000, 200
+_PROMPT_POSTS = 10_000_000
+"""Among more posts than this, a search may take long enough to need a bar."""
 
 
 def form(atlas: Atlas) -> Matches | None:
@@ -59,7 +63,14 @@ def form(atlas: Atlas) -> Matches | None:
     if index is None:
         return None
     state.choose(query=(query := index.fitting(query)))
-    found = replace(index, atlas=atlas).search(query)
+    found = _answer(
+        "search",
+        atlas,
+        (index, atlas, query.identity),
+        partial(replace(index, atlas=atlas).search, query),
+    )
+    if found is None:
+        return None
     for name, column in zip(names, st.columns(len(names), gap="xsmall"), strict=True):
         with column:
             _picker(found, name)
@@ -91,7 +102,10 @@ def authors(found: Matches) -> None:
     if "author" not in found.atlas.corpus.roles:
         state.say("These posts have no authors. Name an author column on the Data page.", "notice")
         return
-    table = matches.author_table(found, _AUTHORS)
+    asked = found.atlas, found.facets, found.query.identity
+    table = _answer("authors", found.atlas, asked, lambda: matches.author_table(found, _AUTHORS))
+    if table is None:
+        return
     state.say(f"Leading voices of {phrases.amount(len(found), 'posts')}", "strong")
     picked = st.dataframe(
         table, height=380, hide_index=True, on_select="rerun", selection_mode="single-cell"
@@ -104,6 +118,18 @@ def authors(found: Matches) -> None:
         _change(author=table["Author"][row])
         state.choose(search_view="posts")
         st.rerun()
+
+
+def _answer(name: str, atlas: Atlas, inputs: object, find: Callable[[], Any]) -> Any:
+    """What `find` gives. In a very large corpus, a bar and None until it has."""
+    if len(atlas.corpus) <= _PROMPT_POSTS:
+        return find()
+
+    def work(progress: Progress) -> Any:
+        progress("Searching", 0.1)
+        return find()
+
+    return background.result(name, inputs, work, patience=0.3)
 
 
 def _query() -> Query:

@@ -12,9 +12,10 @@ import pyarrow as pa
 
 LARGE = 96 * 2**20
 """An array of fewer bytes may be held in memory."""
-RESIDENT = 640 * 2**20
-"""While no more than this is mapped, all of it may stay in memory."""
+RESIDENT = 2**30
+"""This many bytes of mapped files may stay in memory."""
 _SLIGHT = 2**18
+_PAGES = Path("/proc/self/statm")
 
 _mappings: WeakSet["_Mapping"] = WeakSet()
 _lock = threading.Lock()
@@ -48,9 +49,12 @@ def view(path: Path, offset: int, shape: tuple, kind: np.dtype, *args: Any, **ho
     """An array on a file's bytes. Each of numpy's own maps would keep its file open."""
     if kind.hasobject:
         raise ValueError(f"{path} holds objects.")
-    with pa.memory_map(str(path)) as file:
-        content = np.asarray(_Mapping(file.read_buffer(), path))
-    return np.ndarray(shape, kind, content, offset, *args, **how)
+    return np.ndarray(shape, kind, _content(path), offset, *args, **how)
+
+
+def mapped_column(path: Path) -> pa.Array:
+    """The one array in an Arrow file."""
+    return pa.ipc.open_file(pa.py_buffer(_content(path))).get_batch(0)[0]
 
 
 def mapped_bytes(file: IO[bytes], kind: np.dtype) -> np.ndarray:
@@ -82,17 +86,36 @@ def write_array(array: np.ndarray, path: Path) -> None:
             release()
 
 
+def free_memory() -> None:
+    """Between stages, or what one has finished with would add to the next one's peak."""
+    pa.default_memory_pool().release_unused()
+    release()
+
+
 def release() -> None:
-    """Give back the pages that have been read, if much is mapped. They can be read again.
+    """Give back the pages that have been read, if they are many. They can be read again.
 
     The system would take them back itself, but only once other programs are short of memory.
     """
     with _lock:
         held = [each.content for each in _mappings]
     # Windows has no such call, and trims a process's pages unasked.
-    if sum(content.size for content in held) > RESIDENT and hasattr(mmap, "MADV_DONTNEED"):
+    if hasattr(mmap, "MADV_DONTNEED") and _resident(held) > RESIDENT:
         advise = ctypes.CDLL(None).madvise
         for content in held:
             advise(
                 ctypes.c_void_p(content.address), ctypes.c_size_t(content.size), mmap.MADV_DONTNEED
             )
+
+
+def _content(path: Path) -> np.ndarray:
+    with pa.memory_map(str(path)) as file:
+        return np.asarray(_Mapping(file.read_buffer(), path))
+
+
+def _resident(held: list[pa.Buffer]) -> int:
+    """At most this many bytes of them are in memory. Only Linux says more than their size."""
+    size = sum(content.size for content in held)
+    if size <= RESIDENT or not _PAGES.exists():
+        return size
+    return int(_PAGES.read_text().split()[2]) * mmap.PAGESIZE

@@ -7,8 +7,10 @@ import numpy as np
 
 from themeatlas.base.errors import choose
 from themeatlas.base.executor import THREADS, together
+from themeatlas.base.mapped import release
 from themeatlas.base.progress import Progress, silent
 from themeatlas.base.settings import HOTSPOT_TESTS
+from themeatlas.base.spans import by_spans
 from themeatlas.geo.sphere import distance_km, to_degrees, to_vectors
 from themeatlas.geo.towns import name_places
 from themeatlas.patterns.hotspots import Cylinder, Tester
@@ -27,7 +29,8 @@ def tested(atlas: Atlas, test: str = "voices", progress: Progress = silent) -> A
         return atlas
     progress("Testing for hotspots", 0)
     # Of many copies the earliest counts, which would make repeated texts seem to come early.
-    eligible = atlas.corpus.copies[atlas.scope.posts[tally.row]] == 0
+    alone, posts = atlas.corpus.copies == 0, atlas.scope.posts
+    eligible = by_spans(lambda rows: alone[posts[rows]], tally.row)
     zones = Zones.of(atlas.places, len(atlas.periods))
     tester = Tester(
         tally, atlas.text, zones, eligible, list(wanted.values()), test, atlas.settings.seed
@@ -51,7 +54,9 @@ def tested(atlas: Atlas, test: str = "voices", progress: Progress = silent) -> A
         )
 
     jobs = (partial(with_evidence, topic) for topic in atlas.topics)
-    return replace(atlas, topics=tuple(together(*jobs, at_once=THREADS)))
+    topics = together(*jobs, at_once=THREADS)
+    release()
+    return replace(atlas, topics=tuple(topics))
 
 
 def _described(atlas: Atlas, tester: Tester, cylinder: Cylinder, positives: np.ndarray) -> Hotspot:
