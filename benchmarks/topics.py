@@ -44,6 +44,7 @@ def _planted(path: Path, least_posts: int) -> list[dict]:
 
 def compare(path: Path) -> None:
     found, theirs = ours(path), baseline(path)
+    findable = len(_planted(path, FINDABLE_POSTS))
     print_row(
         corpus=path.stem,
         ours_s=found.seconds,
@@ -52,7 +53,7 @@ def compare(path: Path) -> None:
         ours_mb=found.peak_mb,
         baseline_mb=theirs.peak_mb,
         recovered=recovered(path, found),
-        of_findable=f"{recovered(path, found, FINDABLE_POSTS)}/{len(_planted(path, FINDABLE_POSTS))}",
+        of_findable=f"{recovered(path, found, FINDABLE_POSTS)}/{findable}",
         baseline_recovered=json.loads(theirs.output)["recovered"],
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from builders import batch_of
+from builders import batch_of, csv_of
 
 import themeatlas
 from themeatlas import Filter
@@ -15,6 +15,7 @@ from themeatlas.pipeline.edits import Edit, edited
 from themeatlas.pipeline.growing import Grower
 from themeatlas.pipeline.lineage import carried
 from themeatlas.pipeline.resuming import SavedFit
+from themeatlas.pipeline.selection import select
 from themeatlas.workspace.launch import SAMPLE
 
 FIRST, SOON, LATER = 11_000, 12_000, 22_000
@@ -127,3 +128,10 @@ def test_the_last_hours_put_the_busiest_topics_first_and_keep_their_hotspots(fir
     )
     spots = [spot for topic in late.topics for spot in topic.hotspots if spot.end]
     assert spots and min(spot.end for spot in spots).timestamp() > times.min() - 1
+
+
+def test_a_post_dated_ahead_does_not_push_the_last_hour_past_the_present(load, stored):
+    now = pd.Timestamp.now("UTC")
+    times = [str(now + pd.Timedelta(minutes=minutes)) for minutes in (-300, -20, 400)]
+    corpus = grown(load(csv_of(time=times[:2])), stored({"time": times[2:]}))
+    assert select(corpus, Filter(last_hours=1)).tolist() == [False, True, True]

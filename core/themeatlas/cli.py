@@ -130,7 +130,7 @@ def search(
     """Print the posts with some words, topic or purpose, and count them by each facet."""
     from themeatlas.figures import match_printouts
 
-    progress = _to_stderr()
+    progress = to_stderr()
     atlas = fit_corpus(open_corpus(read(files), progress), settings, progress).filtered(scope)
     found = themeatlas.search(
         atlas, words, topic=topic or (), purpose=purpose or (), progress=progress

@@ -1,6 +1,7 @@
 """The `themeatlas watch` command, and the options that `serve` shares with it."""
 
 import json
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -95,6 +96,7 @@ def watch(
         for alert in found:
             tell(alert, corpus)
         return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a drill is cleared away
     kept = Watch.of(asked, tell).start()
     try:
         for remark in kept.remarks():

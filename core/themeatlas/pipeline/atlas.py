@@ -81,7 +81,7 @@ class Atlas:
             tally = tally.where(self.scope.of_posts(select(self.corpus, wanted)))
         topics = recounted([topic.untested() for topic in self.topics], tally)
         if wanted.last_hours and len(self.corpus.span):
-            topics = _of_late(topics, self.topics, wanted, self.corpus.span[-1])
+            topics = _of_late(topics, self.topics, wanted, self.corpus.latest)
         return replace(self, topics=topics, tally=tally, filter=wanted)
 
     def prepare(self) -> None:
@@ -253,10 +253,10 @@ def recounted(topics: Sequence[Topic], tally: Tally) -> tuple[Topic, ...]:
 
 
 def _of_late(
-    topics: Sequence[Topic], whole: Sequence[Topic], wanted: Filter, now: pd.Timestamp
+    topics: Sequence[Topic], whole: Sequence[Topic], wanted: Filter, now: int
 ) -> tuple[Topic, ...]:
     """The busiest first. A few hours cannot show what is usual, so the `whole`'s hotspots stand."""
-    since, found = now - pd.Timedelta(hours=wanted.last_hours), []
+    since, found = pd.Timestamp(now, unit="s", tz="UTC") - pd.Timedelta(hours=wanted.last_hours), []
     for topic, tested in zip(topics, whole, strict=True):
         if tested.kind and not replace(wanted, last_hours=None):
             lasting = tuple(each for each in tested.hotspots if not each.end or each.end > since)

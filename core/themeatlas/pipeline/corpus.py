@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
+from time import time as now
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -122,6 +123,11 @@ class Corpus:
     def span(self) -> pd.DatetimeIndex:
         """The first and the last time, strays aside; empty if no post has one."""
         return in_zone(_ends(kept(self.marks.time, self.marks.dated)), self.zone)
+
+    @cached_property
+    def latest(self) -> int:
+        """The time of the latest post, or 0. One dated ahead does not move it past the present."""
+        return int(min(self.span[-1].timestamp(), now())) if len(self.span) else 0
 
     @cached_property
     def report(self) -> ImportReport:

@@ -10,7 +10,7 @@ from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.results import Topic
 from themeatlas.pipeline.resuming import SavedFit, SavedTopic, with_other_topics
 
-NEW_SECONDS = 6 * 3600
+NEW_SECONDS, _DAY = 6 * 3600, 86_400
 _DESCENDED = 0.3
 """The cosine from which a topic is an earlier one, grown."""
 _FREE = SavedTopic("", "everyday", (), ())
@@ -23,9 +23,7 @@ def carried(fit: Atlas, earlier: SavedFit, own: int = 0) -> tuple[Atlas, SavedFi
     An event that the fit no longer finds is kept. Other topics that vanish free their ids for
     later fits. `own` ids are held for the topics that users follow.
     """
-    span = fit.corpus.span
-    now = int(span[-1].timestamp()) if len(span) else 0
-    cosines = likeness(earlier.topics, fit.topics)
+    now, cosines = fit.corpus.latest, likeness(earlier.topics, fit.topics)
     heirs = best_pairs(cosines * _name_holds(earlier, fit), _DESCENDED)
     slots, ranks = list(earlier.topics), {}
     for at, (old, heir) in enumerate(zip(earlier.topics, heirs, strict=True)):
@@ -42,7 +40,7 @@ def carried(fit: Atlas, earlier: SavedFit, own: int = 0) -> tuple[Atlas, SavedFi
         if found.id not in heirs and at < 2 * MAX_TOPICS:
             # What is only a new cut of old talk is no news.
             fresh = len(cosines) and cosines[:, found.id].max() < _DESCENDED
-            since = now if fresh and found.group == "event" else None
+            since = now if fresh and found.group == "event" and _is_recent(fit, found) else None
             slots[at : at + 1] = [
                 SavedTopic(found.label, found.group, found.words, found.weights, since)
             ]
@@ -55,6 +53,12 @@ def carried(fit: Atlas, earlier: SavedFit, own: int = 0) -> tuple[Atlas, SavedFi
             Topic(at, slot.label, slot.group, slot.words, slot.weights, rank=rank, new=new)
         )
     return replace(with_other_topics(fit, topics), carried=True), SavedFit(tuple(slots))
+
+
+def _is_recent(fit: Atlas, topic: Topic) -> bool:
+    """An event of last week is not new for having only now been found."""
+    posts = fit.scope.posts[fit.fitted.row[fit.fitted.entries(topic.id)]]
+    return bool(len(posts) and fit.corpus.latest - np.median(fit.corpus.marks.time[posts]) < _DAY)
 
 
 def _name_holds(earlier: SavedFit, fit: Atlas) -> np.ndarray:

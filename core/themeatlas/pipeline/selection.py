@@ -31,8 +31,7 @@ def select(corpus: Corpus, wanted: Filter) -> np.ndarray:
             marks.time < _midnight(wanted.last_day + timedelta(1), corpus.zone)
         )
     if wanted.last_hours:
-        latest = corpus.span[-1].timestamp() if len(corpus.span) else 0
-        chosen &= marks.dated & (marks.time > latest - 3600 * wanted.last_hours)
+        chosen &= marks.dated & (marks.time > corpus.latest - 3600 * wanted.last_hours)
     if area := wanted.area:
         if not (abs(area.lat) <= 90 and abs(area.lon) <= 360 and area.km >= 0):
             raise AtlasError(

@@ -25,16 +25,12 @@ _ALL_POSTS, _CLAIM_HOURS = 1_000_000, 24
 _QUIET_PERIOD, _QUIET_DAYS = timedelta(hours=3), 14
 
 
-def latest_time(corpus: Corpus) -> int:
-    return int(corpus.span[-1].timestamp()) if len(corpus.span) else 0
-
-
 def urgent(corpus: Corpus, new: range, signs: Terms) -> Iterator[Alert]:
     marks = corpus.marks
     for report in urgent_reports(corpus, signs, new).itertuples():
         if corpus.voices.original[report.Index] >= new.start:  # or it only repeats an older post
             since = int(marks.time[report.Index]) if marks.dated[report.Index] else 0
-            now, posts = since or latest_time(corpus), few(map(int, report.posts))
+            now, posts = since or corpus.latest, few(map(int, report.posts))
             facts = since, now, now, posts, 1, None, float(report.score)
             where = _where(corpus, np.array([report.Index]))
             yield Alert("urgent", report.text[:_LETTERS], (report.key,), *facts, *where)
@@ -47,7 +43,7 @@ def claims(
     wanted = Filter(
         last_hours=_CLAIM_HOURS if len(corpus) > _ALL_POSTS and len(corpus.span) else None
     )
-    found, now, seen = find_claims(corpus, how, (), wanted, cues, progress), latest_time(corpus), []
+    found, now, seen = find_claims(corpus, how, (), wanted, cues, progress), corpus.latest, []
     for story in found.stories:
         posts, times = found.ids(story.rows), found.timeline.time[story.rows]
         if story.pressing and story.stage != "faded" and posts.max() >= since:
@@ -59,7 +55,7 @@ def claims(
 
 def quiet(fit: Atlas) -> Iterator[Alert]:
     """The places that are silent now, by periods of a few hours whatever those on show."""
-    marks, places, now = fit.corpus.marks, fit.places, latest_time(fit.corpus)
+    marks, places, now = fit.corpus.marks, fit.places, fit.corpus.latest
     time = marks.time[fit.scope.posts]
     recent = marks.dated[fit.scope.posts] & (time > now - _QUIET_DAYS * 86_400)
     periods = make_periods(time, recent, _QUIET_PERIOD, fit.corpus.zone)

@@ -8,7 +8,6 @@ from functools import lru_cache
 from themeatlas.base.plain import from_json, from_plain
 from themeatlas.pipeline.alerts import Alert, Alerting, near
 from themeatlas.pipeline.atlas import Atlas
-from themeatlas.pipeline.signs import latest_time
 from themeatlas.workspace import projects, store
 
 MAX_ALERTS = 2_000
@@ -49,7 +48,7 @@ def listed(project: str, atlas: Atlas) -> list[Listed]:
     An alert with no position may well be in the area. Handling an urgent report closes its alert.
     """
     notes, handled = store.records(project, "acknowledged"), store.records(project, "handled")
-    wanted, now = atlas.filter or atlas.asked.scope, latest_time(atlas.corpus)
+    wanted, now = atlas.filter or atlas.asked.scope, atlas.corpus.latest
     found = alerts(project)
     if wanted.last_hours:
         found = [alert for alert in found if now - alert.updated < 3600 * wanted.last_hours]

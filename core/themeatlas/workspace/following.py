@@ -115,7 +115,7 @@ class Follower:
         before, corpus = latest.grower.settled.corpus, latest.corpus
         more = len(corpus) - len(before)
         later = corpus.marks.time[len(before) :][corpus.marks.dated[len(before) :]]
-        passed = later.max() - before.span[-1].timestamp() if len(later) and len(before.span) else 0
+        passed = later.max() - before.latest if len(later) and before.latest else 0
         return (
             more >= _GROWTH * len(before)
             or (more >= _SOME_POSTS and passed >= _STALE_SECONDS)
