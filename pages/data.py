@@ -76,7 +76,7 @@ if corpus := desk.corpus:
             st.metric("Rows", f"{report.rows:,}")
             st.metric("Posts", f"{report.posts:,}")
             st.metric("With a time", f"{report.dated:,}")
-            st.metric("With a place", f"{report.located:,}")
+            st.metric("With a location", f"{report.located:,}")
         feeds = Status.of(desk.keeper.project).details if desk.keeper else []
         for line in tables.report_lines(corpus, bool(desk.atlas), feeds):
             state.say(line)
