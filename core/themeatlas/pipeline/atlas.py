@@ -28,6 +28,7 @@ from themeatlas.text.matrix import PostWords
 
 LATEST_POSTS = 3_000
 """How many of a topic's posts are sorted into feared, happening and over."""
+_BRIEF = pd.Timedelta(days=3)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,7 +81,7 @@ class Atlas:
             tally = tally.where(self.scope.of_posts(select(self.corpus, wanted)))
         topics = recounted([topic.untested() for topic in self.topics], tally)
         if wanted.last_hours and len(self.corpus.span):
-            topics = _of_late(topics, self.topics, wanted, self.corpus.span[-1])
+            topics = _of_late(topics, self.topics, wanted, self.corpus.latest)
         return replace(self, topics=topics, tally=tally, filter=wanted)
 
     def prepare(self) -> None:
@@ -113,8 +114,15 @@ class Atlas:
         """`notable` by section, events first. Pinned topics and the user's own stand with those."""
         found: dict[str, list[Topic]] = {name: [] for name in ("event", "unconfirmed", *GROUPS[1:])}
         for topic in self.notable:
-            found["event" if topic.pinned or topic.group == "own" else topic.section].append(topic)
+            leads = topic.pinned or topic.group == "own"
+            found["event" if leads else self.section(topic)].append(topic)
         return found
+
+    def section(self, topic: Topic) -> str:
+        """Posts of a day or two have no usual, so what marks one place may be what struck it."""
+        span = self.corpus.span
+        brief = len(span) and span[-1] - span[0] < _BRIEF
+        return "event" if brief and topic.group == "local" and topic.hotspots else topic.section
 
     def life_cycle(
         self, topic: int, places: Sequence[int | str] | str | None = None
@@ -245,10 +253,10 @@ def recounted(topics: Sequence[Topic], tally: Tally) -> tuple[Topic, ...]:
 
 
 def _of_late(
-    topics: Sequence[Topic], whole: Sequence[Topic], wanted: Filter, now: pd.Timestamp
+    topics: Sequence[Topic], whole: Sequence[Topic], wanted: Filter, now: int
 ) -> tuple[Topic, ...]:
     """The busiest first. A few hours cannot show what is usual, so the `whole`'s hotspots stand."""
-    since, found = now - pd.Timedelta(hours=wanted.last_hours), []
+    since, found = pd.Timestamp(now, unit="s", tz="UTC") - pd.Timedelta(hours=wanted.last_hours), []
     for topic, tested in zip(topics, whole, strict=True):
         if tested.kind and not replace(wanted, last_hours=None):
             lasting = tuple(each for each in tested.hotspots if not each.end or each.end > since)
