@@ -8,7 +8,17 @@ from themeatlas.pipeline.results import Topic
 
 FIRST = 12
 
+
+def pressing() -> None:
+    """These do not wait for there to be topics."""
+    if state.desk().is_live:
+        alerts.panel(state.desk(), st.session_state["drawn"])
+    urgent.panel(state.desk())
+
+
 st.title("What is happening?")
+if (drawn := st.session_state["drawn"]) and not drawn.notable:
+    pressing()
 atlas = state.atlas()
 if (clicked := state.desk().choices.pop("pin", None)) is not None:
     show.open_topic(clicked)
@@ -39,9 +49,7 @@ def hotspots(height: int) -> None:
 
 left, *beside = st.columns(1 + (maps.has_map(atlas) and not show.on_phone()))
 with left, st.container(height=570 if beside else "content", border=False, gap="xsmall"):
-    if state.desk().is_live:
-        alerts.panel(state.desk(), atlas)
-    urgent.panel(state.desk())
+    pressing()
     if not beside:
         with st.container():
             claims.panel(state.desk())

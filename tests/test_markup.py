@@ -222,7 +222,7 @@ def drill(page, markup):
     pick(page, "Speed", "6 hours a second")
     page.get_by_role("button", name="Replay as a drill").click()
     settle(page, page.locator("[class*=st-key-row-]", has_text=SHORT))
-    press(page, "Pause")
+    settle(page, page.get_by_text("· ended"))
     open_menu(page, "Sensitivity")
     terms = page.get_by_role("textbox", name="Watch list")
     terms.fill(SHORT)

@@ -317,3 +317,13 @@ def test_a_project_can_be_renamed_reopened_and_deleted(tab):
     assert "has been deleted" in opened.click("Delete for good")
     assert (projects.get(project), opened.desk.source) == (None, Source(launch.SAMPLE))
     assert "has been deleted" in first.show()
+
+
+def test_an_urgent_report_shows_though_the_filter_leaves_no_topic(tmp_path, monkeypatch):
+    plea = "We are trapped in the attic, please send help"
+    (path := tmp_path / "posts.csv").write_text(posts_file(text=[plea, *TEXTS[1:]]))
+    opened = Tab(path, monkeypatch)
+    opened.desk.narrow(keywords="attic")
+    opened.show("overview")
+    opened.desk.studies["urgent"].wait()
+    assert not opened.desk.atlas.notable and plea in opened.show()

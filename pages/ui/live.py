@@ -88,9 +88,7 @@ def _pulse(desk: Desk, following: bool, watch: Watch | None) -> None:
             if more > 0 and st.button(f"Show {phrases.amount(more, 'new posts')}", key="newer"):
                 desk.start()
                 st.rerun()
-            # With no topic to show, the Overview has no panel of alerts either.
-            listing = following and atlas and atlas.notable
-            if not listing and (waiting := alerting.waiting(project)):
+            if not (following and atlas) and (waiting := alerting.waiting(project)):
                 st.page_link("alerts.py", label=alerts.headline(waiting), icon="🔔")
 
 
@@ -112,7 +110,7 @@ def _line(desk: Desk, watch: Watch | None) -> str:
 
 
 def _drill(desk: Desk, watch: Watch | None) -> None:
-    if watch:
+    if watch and isinstance(watch.posts, Replay) and watch.posts.left:
         state.control(
             st.selectbox,
             "Speed",
@@ -137,8 +135,8 @@ def replay_form(desk: Desk) -> None:
     first, last = corpus.span.tz_localize(None).to_pydatetime()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         limits = {"min_value": first - timedelta(1), "max_value": last + timedelta(1)}
-        start = st.datetime_input("From", first, **limits, step=900, width=230)
         speed = st.selectbox("Speed", SPEEDS, SPEEDS.index(600), phrases.pace, width=200)
+        start = st.datetime_input("From", first, **limits, step=900, width=230)
 
         def work(progress: Progress) -> None:
             progress("Preparing the replay", 0.3)
