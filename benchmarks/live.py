@@ -114,6 +114,9 @@ def killed(kills: int, folder: Path) -> dict:
             self.send_response(200)
             self.end_headers()
 
+        def log_message(self, *_: object) -> None:
+            pass
+
     fires = [600 + 400 * number for number in range(kills)]
     rows, rng = small_town(fires[-1] + 100, fires), np.random.default_rng(0)
     text = "".join(json.dumps(row) + "\n" for row in rows).encode()

@@ -19,7 +19,7 @@ def run(monkeypatch, capsys, tmp_path):
     """What a command printed, or else why it refused."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(os, "environ", os.environ.copy())
-    monkeypatch.setattr(os, "execv", lambda *_: None)
+    monkeypatch.setattr("runpy.run_module", lambda *_, **__: None)
 
     def run(*arguments, typed=""):
         monkeypatch.setattr(sys, "argv", ["themeatlas", *arguments])

@@ -94,7 +94,7 @@ def serve(monkeypatch):
     """What `themeatlas serve` would become, or else why it refuses."""
 
     def serve(*arguments):
-        monkeypatch.setattr(os, "execv", lambda _, command: sys.exit(command))
+        monkeypatch.setattr("runpy.run_module", lambda *_, **__: sys.exit(sys.argv))
         monkeypatch.setattr(sys, "argv", ["themeatlas", "serve", *map(str, arguments)])
         with pytest.raises(SystemExit) as stopped:
             cli.main()

@@ -14,4 +14,3 @@ def share_one_heap() -> None:
     """
     if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
-        os.environ["MALLOC_ARENA_MAX"] = "1"  # for the server that this process may become

@@ -1,8 +1,8 @@
 """Starting the dashboard, and telling it what to open."""
 
 import os
+import runpy
 import socket
-import subprocess
 import sys
 import tomllib
 from dataclasses import dataclass
@@ -70,11 +70,10 @@ def _become(server: Server) -> None:
         # With no name to print, Streamlit would ask an outside service for this machine's address.
         "browser.serverAddress": reach.is_everywhere(server.host) and socket.gethostname(),
     }
-    command = [sys.executable, "-P", "-m", "streamlit", "run", str(DASHBOARD / "app.py")]
-    command += [f"--{flag}={value}" for flag, value in flags.items() if value]
-    if os.name == "nt":  # where exec would hand the prompt back while the server runs
-        sys.exit(subprocess.call(command))
-    os.execv(sys.executable, command)
+    options = [f"--{flag}={value}" for flag, value in flags.items() if value]
+    # In this process, which has already spent a second on imports that the server needs too.
+    sys.argv = ["streamlit", "run", str(DASHBOARD / "app.py"), *options]
+    runpy.run_module("streamlit", run_name="__main__")
 
 
 def _check_provider(file: Path) -> None:
