@@ -10,9 +10,7 @@ from heapq import nlargest
 from html import escape
 from pathlib import Path
 
-from matplotlib import get_data_path
 from PIL import ImageFont
-from wordcloud import WordCloud
 
 from themeatlas.figures.palette import colour
 from themeatlas.pipeline.results import Topic
@@ -61,6 +59,9 @@ def placed(weights: Mapping[str, float]) -> tuple[Placed, ...]:
 def lay_out(words: tuple[str, ...], weights: tuple[float, ...]) -> tuple[Placed, ...]:
     if not words:
         return ()
+    from matplotlib import get_data_path  # the first page has no clouds, and does not wait
+    from wordcloud import WordCloud
+
     # Wider than the page's own face, so that what fits here fits there.
     face = str(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
     shown = map(_shortened, words[:_WORDS])
