@@ -1,13 +1,11 @@
 """An atlas gets its evidence. No topic is changed by it."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from themeatlas.base.errors import choose
-from themeatlas.base.executor import THREADS, together
-from themeatlas.base.mapped import release
+from themeatlas.base.executor import side_by_side
 from themeatlas.base.progress import Progress, silent
 from themeatlas.base.settings import HOTSPOT_TESTS
 from themeatlas.base.spans import by_spans
@@ -53,10 +51,7 @@ def tested(atlas: Atlas, test: str = "voices", progress: Progress = silent) -> A
             hotspots=hotspots,
         )
 
-    jobs = (partial(with_evidence, topic) for topic in atlas.topics)
-    topics = together(*jobs, at_once=THREADS)
-    release()
-    return replace(atlas, topics=tuple(topics))
+    return replace(atlas, topics=tuple(side_by_side(with_evidence, atlas.topics)))
 
 
 def _described(atlas: Atlas, tester: Tester, cylinder: Cylinder, positives: np.ndarray) -> Hotspot:
