@@ -20,6 +20,12 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, or one process would end by running them alone."""
+    slowest = ("test_walks.py", "test_advanced_models.py", "test_markup.py", "test_live.py")
+    items.sort(key=lambda item: (*slowest, item.path.name).index(item.path.name))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def workspace(tmp_path_factory):
     home = tmp_path_factory.mktemp("workspace")
