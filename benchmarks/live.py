@@ -23,6 +23,7 @@ from streamlit.testing.v1 import AppTest
 
 from benchmarks.harness import HERE, THEMEATLAS, planted_corpus, print_row, scratch
 from benchmarks.make_corpus import DAYS, invent_words
+from benchmarks.serving import IDLE, laptop, serving
 from themeatlas.base.source import Source
 from themeatlas.live import watches
 from themeatlas.live.lookout import Lookout
@@ -71,19 +72,24 @@ def redraw(app: AppTest, desk: Desk) -> int:
 
 
 def update(posts: int, folder: Path) -> None:
-    """The first round also compiles kernels, and has the fit learn its voices."""
+    """From writing the posts to a file until Chromium shows the Overview with all of them."""
     later = pd.read_csv(planted_corpus(folder, 4 * NEW_POSTS, 1), parse_dates=["created_at"])
     start = later["created_at"].min().floor("D") + timedelta(DAYS)
     later["created_at"] = start + pd.to_timedelta(later.index // 5, "s")
     (feed := folder / "feed.csv").write_text(",".join(later.columns) + "\n")
-    app, desk = opened(Plan(Source(planted_corpus(folder, posts, 1)), True, str(feed)))
-    for number in range(4):
-        time.sleep(20)
-        began, end = time.perf_counter(), (number + 1) * NEW_POSTS
-        later[end - NEW_POSTS : end].to_csv(feed, mode="a", header=False, index=False)
-        while not desk.behind or redraw(app, desk) < posts + end:
-            time.sleep(0.05)
-        print_row(loaded=posts, new=NEW_POSTS, on_screen_s=time.perf_counter() - began)
+    with (
+        serving(folder, planted_corpus(folder, posts, 1), "--live", feed) as port,
+        laptop() as page,
+    ):
+        page.goto(f"http://127.0.0.1:{port}")
+        page.locator(".summary").first.wait_for()
+        for number in range(4):
+            time.sleep(20.3)
+            began, end = time.perf_counter(), (number + 1) * NEW_POSTS
+            later[end - NEW_POSTS : end].to_csv(feed, mode="a", header=False, index=False)
+            counted = f"document.body.innerText.includes('{posts + end:,} posts')"
+            page.wait_for_function(f"() => {counted} && {IDLE}", polling=50)
+            print_row(loaded=posts, new=NEW_POSTS, on_screen_s=time.perf_counter() - began)
 
 
 def pace(seconds: int, folder: Path) -> None:

@@ -1,6 +1,7 @@
-"""A real server on loopback, for as long as a benchmark or a test needs it."""
+"""A real server on loopback and a browser, for as long as a benchmark or a test needs it."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,7 +11,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
+from playwright.sync_api import Page, sync_playwright
 
+IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
+"""JavaScript for whether the page has been drawn to its end."""
 _STARTING_SECONDS = 300
 
 
@@ -46,6 +50,17 @@ def serving(folder: Path, *arguments: object, port: int = 0, **variables: str) -
     finally:
         server.kill()
         server.wait()
+
+
+@contextmanager
+def laptop() -> Iterator[Page]:
+    """A tab in Chromium."""
+    flags = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.set_default_timeout(1000 * _STARTING_SECONDS)
+        yield page
 
 
 def _answers(port: int) -> bool:

@@ -8,22 +8,20 @@ The corpora are planted ones, on a seed that was not used in tuning. Kernels are
 import argparse
 import asyncio
 import json
-import shutil
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from time import perf_counter
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 import themeatlas
 from benchmarks import scan, subtopics, team, topics
 from benchmarks.harness import THEMEATLAS, planted_corpus, run, scratch, timed
-from benchmarks.serving import serving
+from benchmarks.serving import IDLE, laptop, serving
 
 SEED = 31
-_PATIENCE_MS = 300_000
 PAGES = {
     "Alerts": "What has just changed?",
     "Data": "Did my file load right?",
@@ -35,9 +33,9 @@ PAGES = {
     "Grid lab": "Why pool posts by place?",
     "Overview": "What is happening?",
 }
-_PAINTED = """(heading) =>
+_PAINTED = f"""(heading) =>
     document.querySelector('h1')?.innerText.toLowerCase().includes(heading.toLowerCase())
-    && document.querySelector('[data-test-script-state=notRunning]')
+    && {IDLE}
     && !document.querySelector('[data-testid=stProgress], [data-stale=true]')"""
 Seconds = dict[str, float]
 
@@ -81,7 +79,7 @@ def browser(page: Page, *files: Path) -> Seconds:
     """From a command or a click until Chromium shows the whole page with no work left."""
 
     def painted(name: str) -> None:
-        page.wait_for_function(_PAINTED, arg=PAGES[name], timeout=_PATIENCE_MS)
+        page.wait_for_function(_PAINTED, arg=PAGES[name])
 
     def visit(name: str) -> float:
         link = page.get_by_role("link", name=name, exact=True).first
@@ -94,7 +92,7 @@ def browser(page: Page, *files: Path) -> Seconds:
         start = perf_counter()
         with serving(folder, *files) as port:
             page.goto(f"http://127.0.0.1:{port}")
-            page.locator(".summary").first.wait_for(timeout=_PATIENCE_MS)
+            page.locator(".summary").first.wait_for()
             seconds = {"Command to the Overview's topics": perf_counter() - start}
             painted("Overview")
             seconds["The same, with hotspots and claims"] = perf_counter() - start
@@ -152,11 +150,8 @@ def main() -> None:
     asked = parser.parse_args()
     if asked.python:
         return print(json.dumps(python_steps(asked.python)))
-    with scratch() as folder, sync_playwright() as playwright:
+    with scratch() as folder, laptop() as page:
         paths = {size: planted_corpus(folder, size, SEED) for size in asked.sizes}
-        flags = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
-        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        page = chromium.new_page(viewport={"width": 1366, "height": 768})
         python(planted_corpus(folder, 20_000, 0)), browser(page)  # compiles the kernels
         print("The sample:", {name: round(value, 2) for name, value in browser(page).items()})
         interfaces: dict[str, Callable[[Path], Seconds]] = {
@@ -171,7 +166,7 @@ def main() -> None:
             for feature in columns[0]:
                 cells = (f"{each[feature]:.{1 + (each[feature] < 1)}f} |" for each in columns)
                 print(f"| {interface} | {feature} |", *cells, flush=True)
-        chromium.close()
+        page.close()
         return peers(paths, asked.nysol) if asked.peers else None
 
 

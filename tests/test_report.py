@@ -81,6 +81,16 @@ def report(atlas, **parts):
     return exports.export(Situation(atlas, **parts), ".html")
 
 
+def test_a_report_on_too_many_posts_for_claims_says_so_and_gives_the_rest(
+    atlas, monkeypatch, undrawn
+):
+    monkeypatch.setattr("themeatlas.pipeline.streams.MAX_POSTS", 10)
+    page = report(atlas)
+    assert "at most 10 posts" in words(page, "claims") and "Elm St" in words(page, "urgent")
+    with pytest.raises(AtlasError, match="at most 10 posts"):
+        exports.export(Situation(atlas), ".csv", "claims")
+
+
 def test_a_report_says_what_is_happening_and_names_nobody(atlas):
     page = report(atlas, notes="Duty desk: 0100 999 888")
     assert "12 Elm St, [e-mail]" in words(page, "urgent")

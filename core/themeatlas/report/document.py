@@ -140,9 +140,9 @@ def _others(situation: Situation, shown: list[Topic]) -> dict[str, str]:
 
 
 def _claims(situation: Situation) -> dict:
-    found, wanted = situation.found_claims, situation.claims_to_check
-    if not found:
-        why = cards.why_no_topics(situation.atlas)
+    found, wanted = situation.sought_claims, situation.claims_to_check
+    if isinstance(found, str):
+        why = found
     elif not found.stories:
         why = claim_printouts.why_none(found)
     else:

@@ -51,6 +51,8 @@ def export(
         from themeatlas.report import document  # matplotlib takes a while to load
 
         return document.html(situation)
+    if what in ("tables", "claims", "diversity") and len(situation.unmasked.tally):
+        _need_claims(situation)
     if suffix == ".geojson":
         _need_map(situation.atlas)
         return shapes.cells(situation) if what == "cells" else shapes.hotspots(situation)
@@ -89,6 +91,12 @@ def write(
         raise AtlasError(f"Cannot write {path}: {error.strerror}.") from None
     if suffix == ".html" and situation.project:
         changes.remember(situation.project, changes.summarize(situation))
+
+
+def _need_claims(situation: Situation) -> None:
+    """An empty table would say that there are none."""
+    if isinstance(situation.sought_claims, str):
+        raise AtlasError(situation.sought_claims)
 
 
 def _need_map(atlas: Atlas) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from themeatlas.base.errors import AtlasError
 from themeatlas.base.progress import Progress, silent
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter
 from themeatlas.base.windowing import Windowing
@@ -130,12 +131,17 @@ class Situation:
         return self.unmasked_urgent[self.unmasked_urgent["passes"]]
 
     @cached_property
-    def found_claims(self) -> Claims | None:
-        """None if no post passes the filter."""
-        if not len(self.unmasked.tally):
-            return None
+    def sought_claims(self) -> Claims | str:
+        """Or why they could not be sought. The rest of a report must not fail for that."""
         how, cues = Windowing(**self.records("windowing")), self.records("cues")
-        return find_claims(self.unmasked.corpus, how, (), self.wanted, cues, self.progress)
+        try:
+            return find_claims(self.unmasked.corpus, how, (), self.wanted, cues, self.progress)
+        except AtlasError as error:
+            return str(error)
+
+    @property
+    def found_claims(self) -> Claims | None:
+        return None if isinstance(self.sought_claims, str) else self.sought_claims
 
     @cached_property
     def claims(self) -> list[Claim]:

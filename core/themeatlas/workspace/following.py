@@ -6,7 +6,7 @@ background, which is when new words, places and topics come in.
 
 import threading
 from dataclasses import dataclass
-from time import monotonic
+from time import monotonic, sleep
 from weakref import WeakValueDictionary
 
 from filelock import FileLock
@@ -34,7 +34,7 @@ _SOME_POSTS, _STALE_SECONDS = 100, 3600
 """A fit is due when the posts have grown by `_GROWTH`, or by some posts over this long a time."""
 _REST = 3
 """After a fit in the background, the next waits this many times as long as it took."""
-_PASSING_SECONDS = 300
+_HEAD_START, _PASSING_SECONDS = 3, 300
 
 _followers: WeakValueDictionary[tuple, "Follower"] = WeakValueDictionary()
 _lock = threading.Lock()
@@ -123,6 +123,7 @@ class Follower:
         )
 
     def _in_background(self, corpus: Corpus, progress: Progress) -> None:
+        sleep(min(len(corpus) / 1e6, _HEAD_START))  # the pages show the new posts first
         start = monotonic()
         try:
             self._settled(corpus, progress)
