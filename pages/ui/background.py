@@ -30,7 +30,7 @@ def result(
         standing = job.inputs[2] if job.result is None else job.result
     if not job or job.inputs[0] != inputs or (job.inputs[1] != posts and not job.running):
         start()
-        (job := desk.studies[name]).wait(patience)
+        (job := desk.studies[name]).wait(patience if standing is None else 0)
     if job.running and standing is not None:
         return standing
     if job.running:

@@ -185,7 +185,7 @@ class Watch:
         elif self.project:
             self._hold(self.project)  # it may have begun after the watch did
             self._tell(self._begun().look(self._unless_stopped))
-        return _LOOK_SECONDS
+        return _LOOK_SECONDS / 2
 
     def _review(self) -> float:
         start = monotonic()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -29,9 +30,10 @@ def in_vocabulary(
 
 def with_rows(text: PostWords, at: np.ndarray, words: np.ndarray, starts: np.ndarray) -> PostWords:
     """More posts, each put before the row `at`, which never falls. Words keep their usual rates."""
-    lengths = np.diff(starts)
-    return replace(
-        text,
-        words=np.insert(text.words, np.repeat(text.starts[at], lengths), words),
-        starts=np.append(0, np.cumsum(np.insert(np.diff(text.starts), at, lengths))),
+    old, new = (
+        np.split(text.words, text.starts[at]),
+        np.split(words.astype(text.words.dtype), starts[1:-1]),
     )
+    joined = np.concatenate([*chain.from_iterable(zip(old[: len(at)], new, strict=False)), old[-1]])
+    lengths = np.insert(np.diff(text.starts), at, np.diff(starts))
+    return replace(text, words=joined, starts=np.cumulative_sum(lengths, include_initial=True))

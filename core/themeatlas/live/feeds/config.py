@@ -84,7 +84,7 @@ def _feed(table: dict[str, Any], beside: Path, clock: Callable[[], float]) -> Fe
         # A file may be started after us, but a mistyped folder should not be waited for.
         if not path.exists() and not (may_hold_posts(path) and path.parent.is_dir()):
             raise AtlasError(f"There is no file or folder at {path}.")
-        return Files(path, table.get("name", ""), table.get("every", 1), clock)
+        return Files(path, table.get("name", ""), table.get("every", 0.5), clock)
 
     address = _address(table.get("address") or _secret(table, "address_env"))
     kind = table.get("kind") or _kind(address)
