@@ -320,7 +320,7 @@ def test_a_config_file_lists_feeds_by_their_usual_addresses(tmp_path):
     feeds = feeds_from(path)
     assert [(each.name, each.every) for each in feeds] == [
         ("drop", 5),
-        ("Calls", 1),
+        ("Calls", 0.5),
         ("town.example", 60),
         ("Open311 town.example", 60),
         ("#crueé on town.example", 30),
