@@ -11,6 +11,7 @@ from builders import csv_of, texts
 import themeatlas
 from themeatlas import Cancelled
 from themeatlas.base import cache
+from themeatlas.base.mapped import mapped
 
 
 @dataclass(frozen=True)
@@ -92,3 +93,14 @@ def test_a_file_is_known_by_its_content_and_not_its_name(load, tmp_path):
     renamed = themeatlas.load(first.source.path.rename(tmp_path / "other.csv"))
     assert renamed.imported.partitions == first.imported.partitions
     assert texts(load("text\nwater rinsed\n")) == ["water rinsed"]
+
+
+@pytest.mark.parametrize(
+    "array", [np.arange(6.0).reshape(2, 3).T, np.empty(0, "u2"), np.array(True)]
+)
+def test_a_stored_array_is_mapped_without_parsing_python(array, tmp_path, monkeypatch):
+    np.save(path := tmp_path / "array.npy", array)
+    with monkeypatch.context() as patch:
+        patch.delattr("ast.literal_eval")
+        found = mapped(path)
+    assert (found.tolist(), found.dtype) == (array.tolist(), array.dtype)

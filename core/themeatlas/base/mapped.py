@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import re
 import threading
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +16,7 @@ LARGE = 96 * 2**20
 RESIDENT = 2**30
 """This many bytes of mapped files may stay in memory."""
 _SLIGHT = 2**18
+_HEADER = re.compile(r"'descr': '(.*?)', 'fortran_order': (?:(True)|False), 'shape': \((.*?)\)")
 _PAGES = Path("/proc/self/statm")
 
 _mappings: WeakSet["_Mapping"] = WeakSet()
@@ -40,9 +42,12 @@ class _Mapping:
 def mapped(path: Path) -> np.ndarray:
     """The array in a .npy file, read-only."""
     with path.open("rb") as file:
-        np.lib.format.read_magic(file)
-        shape, by_column, kind = np.lib.format.read_array_header_1_0(file)
-        return view(path, file.tell(), shape, kind, order="F" if by_column else "C")
+        file.seek(8)
+        header = file.read(int.from_bytes(file.read(2), "little")).decode()
+        # numpy would read this with `ast`, which fails now and then among threads on Python 3.11.
+        ((kind, by_column, sizes),) = _HEADER.findall(header)
+        shape, order = tuple(map(int, re.findall(r"\d+", sizes))), "F" if by_column else "C"
+        return view(path, file.tell(), shape, np.dtype(kind), order=order)
 
 
 def view(path: Path, offset: int, shape: tuple, kind: np.dtype, *args: Any, **how: Any) -> Any:

@@ -1,5 +1,6 @@
 """Ids, and posts that stand in more than one file."""
 
+import threading
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import xxhash
 
 from themeatlas.base.executor import kernel
 from themeatlas.base.machine import eight_bytes
@@ -22,6 +22,8 @@ _EXPONENT = r"\d(?:[.,]\d+)?[eE]\+\d+"
 _ROUNDED = rf"^\s*(?:{_EXPONENT}|\d{{15}}0+(?:\.0)?)\s*$"
 WORLDWIDE = 15
 """An id this long names one post anywhere. A shorter one may only count its file's rows."""
+_loading = threading.Lock()
+"""numpy reads a header with `ast`, which is not safe among threads on Python 3.11."""
 
 
 def are_sound(ids: pa.ChunkedArray) -> np.ndarray:
@@ -39,12 +41,6 @@ def id_notes(table: pa.Table, layout: Layout) -> list[str]:
     if pc.mean(pc.match_substring_regex(ids, _ROUNDED)).as_py() < 0.5:
         return []
     return [f"A spreadsheet has rounded the ids in '{layout.id}'. No posts are merged by them."]
-
-
-def row_hashes(columns: list) -> np.ndarray:
-    """64 bits for the texts in each row."""
-    rows = pc.binary_join_element_wise(*columns, "\x1f").cast(pa.binary()).to_pylist()
-    return np.fromiter(map(xxhash.xxh3_64_intdigest, rows), np.uint64, len(rows))
 
 
 def post_keys(table: pa.Table, posts: pa.Table, layout: Layout) -> np.ndarray:
@@ -82,7 +78,7 @@ def find_repeats(partitions: Sequence[tuple[int, Path]], posts: int) -> dict[int
 
 def _deal(buckets: int, numbered: tuple[int, tuple[int, Path]]) -> Hands:
     number, (file, path) = numbered
-    with np.load(path) as stored:
+    with _loading, np.load(path) as stored:
         keys, rows = stored["keys"], stored["rows"]
     where = {"file": np.full(len(keys), file, "i2"), "partition": np.full(len(keys), number, "i4")}
     return dealt({"key": keys, "row": rows} | where, bucket_of(keys, buckets), buckets)

@@ -64,7 +64,8 @@ def _recur(tally: Tally, periods: Periods, topics: int) -> np.ndarray:
     """Whether a topic peaks at the same time nearly every day, or every week, and much alike."""
     recurs = np.zeros(topics, bool)
     counts, everyone = (
-        tally.counts(*by).query("period >= 0") for by in (("topic", "period"), ("period",))
+        tally.counts(*by).loc[lambda rows: rows["period"] >= 0]
+        for by in (("topic", "period"), ("period",))
     )
     for cycle in periods.cycles:
         shares = np.full((topics + 1, -(-len(periods) // cycle) * cycle), np.nan)

@@ -37,7 +37,8 @@ class QuietPlace:
 def quiet_places(tally: Tally, places: Places, periods: Periods) -> list[QuietPlace]:
     """The silences that chance cannot explain, clearest first."""
     cycle = periods.cycles[0] if periods.seconds < 86_400 and periods.cycles else 1
-    counts = tally.counts("place", "period").query("place >= 0 and period >= 0")
+    counts = tally.counts("place", "period")
+    counts = counts[(counts["place"] >= 0) & (counts["period"] >= 0)]
     counts = counts[
         counts["place"] < min(_MAX_CELLS // max(len(periods), 1), _MAX_PLACES)
     ]  # the busiest

@@ -83,7 +83,7 @@ def company(tally: Tally, topics: int) -> np.ndarray:
     """Topics x topics: the cosine of their people by place, or by period if that is lower."""
     cosines = np.ones((topics, topics))
     for by in ("place", "period"):
-        counts = tally.counts("topic", by).query("topic >= 0")
+        counts = tally.counts("topic", by).loc[lambda rows: rows["topic"] >= 0]
         where = counts["topic"], counts[by] + 1
         people = sparse.csr_array(
             (counts["people"].astype(float), where), (topics, getattr(tally, by).max() + 2)

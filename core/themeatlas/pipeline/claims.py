@@ -153,7 +153,7 @@ def _described(
         return []
     counts, windows = _measured(stream, baseline, posts, how)
     scores, facts = signals.score(counts), counts.to_dict("index")
-    windows = windows.reset_index().query(f"window < {len(baseline.periods)}")
+    windows = windows.reset_index().loc[lambda rows: rows["window"] < len(baseline.periods)]
     windows.insert(0, "start", baseline.periods.starts[windows["window"]])
     spans = windows.groupby("story").indices
     windows = windows.set_index("window").drop(columns="story")

@@ -33,7 +33,7 @@ class Curve:
         """The `start`, `posts` and `subtopics` of each window that has posts, by its number."""
         counts = np.bincount(self.periods.post_period), self.found.diversity
         table = pd.DataFrame(dict(zip(("posts", "subtopics"), counts, strict=True)))
-        table = table[: len(self.periods)].query("posts > 0")
+        table = table[: len(self.periods)].loc[lambda rows: rows["posts"] > 0]
         table.insert(0, "start", self.periods.starts[table.index])
         return table
 

@@ -49,7 +49,7 @@ def hotspots(situation: Situation) -> pd.DataFrame:
 def places(situation: Situation) -> pd.DataFrame:
     """Each place with posts, by its number: its counts, and the people there on each topic."""
     atlas = situation.atlas
-    counts = atlas.tally.counts("place").query("place >= 0").set_index("place")
+    counts = atlas.tally.counts("place").loc[lambda rows: rows["place"] >= 0].set_index("place")
     ids = [topic.id for topic in atlas.notable]
     people = atlas.tally.counts("topic", "place").pivot(
         index="place", columns="topic", values="people"
