@@ -130,7 +130,7 @@ def _answer(name: str, atlas: Atlas, inputs: object, find: Callable[[], Any]) ->
         progress("Searching", 0.1)
         return find()
 
-    return background.result(name, inputs, work, patience=0.05)  # drawing it takes long enough
+    return background.result(name, inputs, work, patience=0.3)
 
 
 def _query() -> Query:
