@@ -10,6 +10,7 @@ import pandas as pd
 from themeatlas.base import cache
 from themeatlas.base.partitions import OWN, fetch
 from themeatlas.base.settings import parse_places
+from themeatlas.base.spans import flagged
 from themeatlas.geo.spots import spot_keys
 from themeatlas.models.assignment import Posts, assign
 from themeatlas.models.topics import Topics
@@ -148,8 +149,8 @@ class Grower:
 
     @cached_property
     def reading(self) -> Reading:
-        corpus, counted = self.settled.corpus, np.zeros(len(self.settled.corpus), bool)
-        counted[self.settled.scope.posts] = True
+        corpus = self.settled.corpus
+        counted = flagged(self.settled.scope.posts, len(corpus))
         masks = np.split(counted, [part.first for part in corpus.imported.partitions[1:]])
         return learn_reading(corpus.token_sources, masks, self.settled.settings.cleaning)
 

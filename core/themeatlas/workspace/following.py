@@ -29,9 +29,9 @@ from themeatlas.workspace import projects, store
 from themeatlas.workspace.jobs import Job
 from themeatlas.workspace.setups import recipe
 
-_GROWTH = 0.1
+_GROWTH, _MANY_POSTS = 0.1, 5_000
 _SOME_POSTS, _STALE_SECONDS = 100, 3600
-"""A fit is due when the posts have grown by `_GROWTH`, or by some posts over this long a time."""
+"""A fit is due after `_GROWTH` or `_MANY_POSTS`, or after some posts over this long a time."""
 _REST = 3
 """After a fit in the background, the next waits this many times as long as it took."""
 _HEAD_START, _PASSING_SECONDS = 3, 300
@@ -119,7 +119,7 @@ class Follower:
         return (
             more >= _GROWTH * len(before)
             or (more >= _SOME_POSTS and passed >= _STALE_SECONDS)
-            or more > 50 * _SOME_POSTS
+            or more > _MANY_POSTS
         )
 
     def _in_background(self, corpus: Corpus, progress: Progress) -> None:
