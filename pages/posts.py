@@ -15,5 +15,5 @@ if view == "urgent":
     urgent.page(state.desk())
 elif view == "lists":
     word_lists.page(state.desk())
-elif found := searching.form(atlas):
-    (searching.posts if view == "posts" else searching.authors)(found)
+elif index := searching.form(atlas):
+    (searching.posts if view == "posts" else searching.authors)(index)

@@ -1,9 +1,16 @@
 """The Posts page and the ways onto it, run by Streamlit without a browser."""
 
+import re
+
 import pytest
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 from test_pages import MARKUP, ROWS, TEXTS, UNUSUAL, posts_file, tab  # noqa: F401 (a fixture)
 
+import themeatlas
+from themeatlas.figures import listings
+from themeatlas.pipeline.facets import Facet
 from themeatlas.pipeline.query import Query
+from themeatlas.pipeline.search import Index, Matches
 
 CALL = "We are trapped in the attic, please help"
 VIEWS = (
@@ -81,14 +88,45 @@ def test_words_and_facets_narrow_the_list_and_clear_widens_it(opened):
 
 def test_a_very_large_corpus_is_searched_in_the_background(opened, monkeypatch):
     def settled(**choices):
-        return [page.ready("posts", **choices) for _ in range(3)][-1]  # index, search, authors
+        return [page.ready("posts", **choices) for _ in range(2)][-1]  # the index, then the search
 
     page = opened()
     views = {"search_view": "posts", "query": Query(purpose="asking")}, {"search_view": "authors"}
     prompt = [settled(**view) for view in views]
     monkeypatch.setattr("pages.ui.searching._PROMPT_POSTS", 0)
     assert [settled(**view) for view in views] == prompt
-    assert {"search", "authors"} <= page.desk.studies.keys()
+
+
+def test_only_the_job_reads_the_matches_and_a_new_view_does_not_search_again(opened, monkeypatch):
+    page, readers = opened(), []
+    page.ready("posts")
+
+    def spy(kind, name):
+        def noted(*given):
+            readers.append((name, get_script_run_ctx(suppress_warning=True)))
+            return real(*given)
+
+        real = getattr(kind, name)
+        monkeypatch.setattr(kind, name, noted)
+
+    for name in "__len__", "first", "sample", "words", "authors", "described":
+        spy(Matches, name)
+    spy(Facet, "counts")
+    spy(Index, "search")
+    for view in {"search_order": "earliest"}, {"search_picture": "tf"}, {"search_view": "authors"}:
+        assert "239 posts" in page.ready(**view)
+    assert {"first", "words", "authors"} <= {name for name, _ in readers}
+    assert [name for name, run in readers if run or name == "search"] == []
+
+
+def test_the_list_turns_its_pages_in_the_chosen_order(opened):
+    shown = listings.posts(
+        found := themeatlas.search(opened().desk.atlas),
+        listings.Layout("earliest", "map", "place", "period"),
+    )
+    texts = found.table(60, "earliest")["text"].tolist()
+    for rows in slice(0, 30), slice(30, 60):
+        assert re.findall('dir="auto">(.*?)<', shown.page(rows)) == texts[rows]
 
 
 def test_a_handled_report_leaves_the_overview_and_can_be_reopened(opened):

@@ -16,7 +16,6 @@ from themeatlas.workspace import launch
 from themeatlas.workspace.uploads import keep_upload
 
 _STUDY = "second"
-_PLAIN = {"displayModeBar": False}
 
 
 def life_cycles(atlas: Atlas, topic: Topic) -> None:
@@ -32,7 +31,7 @@ def life_cycles(atlas: Atlas, topic: Topic) -> None:
         axis = state.switch(
             "Time", "axis", dict(axes[:: 1 if comparing.overlap(atlas, second) else -1])
         )
-    st.plotly_chart(comparison.curves(sides, measure, axis == "peak"), config=_PLAIN)
+    show.chart(comparison.curves(sides, measure, axis == "peak"))
     for column, (each, theme) in zip(st.columns(2, gap="medium"), sides, strict=True):
         with column:
             state.say(comparison.data_set(each), "strong")
@@ -61,7 +60,7 @@ def _snapshot(atlas: Atlas, topic: Topic, measure: str, key: str) -> None:
     if has_map(atlas):
         show.draw(maps.map(period, show.look(610, 320)), key)
     else:
-        st.plotly_chart(charts.place_bars(maps, period, 320), key=key, config=_PLAIN)
+        show.chart(charts.place_bars(maps, period, 320), key)
     st.html(cards.legend(maps))
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import state
+from pages.ui import show, state
 from themeatlas.figures import charts, tables
 from themeatlas.pipeline import judging
 from themeatlas.pipeline.atlas import Atlas
@@ -35,7 +35,7 @@ def page(atlas: Atlas) -> None:
         if fits := state.study(
             "rivals", "Compare the models", lambda progress: judging.rivals(atlas, progress)
         ):
-            st.plotly_chart(charts.deviations(fits), config={"displayModeBar": False})
+            show.chart(charts.deviations(fits))
             st.caption("The same topic under each model. A blank means that the model missed it.")
             st.dataframe(
                 tables.by_topic(atlas, judging.matched(atlas, fits)),

@@ -1,11 +1,10 @@
 """The simulation: its map, what is found with and without pooling, and every grid at a glance."""
 
 from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
-from pages.ui import lab_controls, state
+from pages.ui import lab_controls, show, state
 from themeatlas.figures import cards, lab_charts
 from themeatlas.lab.experiments import Experiment, by_grid, pooled, unpooled
 from themeatlas.workspace.jobs import Job
@@ -42,22 +41,18 @@ def draw() -> None:
     )
 
 
-def plot(figure: Any, key: str) -> None:
-    st.plotly_chart(figure, key=key, config={"displayModeBar": False})
-
-
 def _panels(experiment: Experiment) -> None:
     where, alone, together = st.columns(3)
     with where:
         state.say("Invented posts, with 4 local topics", "strong")
-        plot(lab_charts.post_map(experiment, _HEIGHT), "lab-map")
+        show.chart(lab_charts.post_map(experiment, _HEIGHT), "lab-map")
     for key, column, score, grid in (
         ("lab-unpooled", alone, unpooled(experiment), None),
         ("lab-pooled", together, pooled(experiment), experiment.grid),
     ):
         with column:
             state.say(lab_charts.bars_title(score, grid), "strong")
-            plot(lab_charts.bars(score, _HEIGHT), key)
+            show.chart(lab_charts.bars(score, _HEIGHT), key)
 
 
 def _recovery(experiment: Experiment) -> None:
@@ -70,7 +65,7 @@ def _recovery(experiment: Experiment) -> None:
     running = job.running
     note = "Trying every grid…" if running else job.trouble or "A filled dot means found."
     state.say(f"Which grids find each local topic? {note}", "strong")
-    plot(lab_charts.recovery(job.result or {}, experiment.grid, 125), "lab-recovery")
+    show.chart(lab_charts.recovery(job.result or {}, experiment.grid, 125), "lab-recovery")
     if running:
         _await(job)
 

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import lab_controls, state
-from pages.ui.lab_simulation import plot
+from pages.ui import lab_controls, show, state
 from themeatlas.figures import cards, lab_charts
 from themeatlas.lab.sweep import FATES, NO_COORDINATES, Sweep, sweep
 
@@ -47,7 +46,7 @@ def _results(result: Sweep) -> None:
             title = lab_charts.fate_title(result, fate)
             st.html(cards.text(title, "strong") + cards.text(meaning, "quiet"))
             if result.with_fate(fate):
-                plot(lab_charts.tracks(result, fate), f"lab-{fate}")
+                show.chart(lab_charts.tracks(result, fate), f"lab-{fate}")
     with st.expander("Posts and words, as a table"):
         st.dataframe(lab_charts.sweep_table(result), hide_index=True, placeholder="")
     st.page_link(

@@ -25,7 +25,7 @@ def convergence(atlas: Atlas) -> None:
         return
     st.subheader("Has the fit settled?")
     state.say(model_views.convergence_verdict(details), "strong")
-    st.plotly_chart(model_views.convergence(details), config={"displayModeBar": False})
+    show.chart(model_views.convergence(details))
     st.caption("Higher means that the themes explain the posts better. No step can lower it.")
 
 
@@ -39,7 +39,7 @@ def time_and_place(atlas: Atlas, topic: Topic) -> None:
         state.say(model_views.fitted_time(atlas, details, topic.id), "strong")
         if details.span:
             curve = model_views.time_curve(atlas, details, topic.id)
-            st.plotly_chart(curve, config={"displayModeBar": False})
+            show.chart(curve)
     with where:
         state.say(model_views.fitted_place(details, topic.id), "strong")
         if details.has_position(topic.id):

@@ -1,18 +1,20 @@
 """The search: its words and facets, and its matches as posts or as authors."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from pages.ui import background, reporting, show, state
 from themeatlas.base.progress import Progress
-from themeatlas.figures import cards, matches, phrases
+from themeatlas.figures import listings, matches
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.query import Query
 from themeatlas.pipeline.search import Index, Matches
+
+Shown = TypeVar("Shown")
 
 _LABELS = {
     "topic": "Topic",
@@ -25,13 +27,14 @@ _LABELS = {
 }
 _MENTIONED = {"place": "mentioned_place", "period": "mentioned_day"}
 _ORDERS = {"latest": "Latest", "earliest": "Earliest", "repeated": "Most repeated"}
-_PAGE, _LISTED, _AUTHORS = 30, 3_000, 200
+_CLOUDS = {"tfidf": "Telling words (TF-IDF)", "tf": "Common words (TF)"}
+_EXAMPLE = 'Search: flood basement, "no power" -joke'
 _PROMPT_POSTS = 10_000_000
 """Among more posts than this, a search may take long enough to need a bar."""
 
 
-def form(atlas: Atlas) -> Matches | None:
-    """Ask what to look for, and find it."""
+def form(atlas: Atlas) -> Index | None:
+    """Ask what to look for. Gives the index to look in, once that is ready."""
     query, seeds = _query(), state.desk().records("purposes")
     if given := matches.given(query):
         with st.container(horizontal=True, vertical_alignment="center", key="given"):
@@ -46,7 +49,7 @@ def form(atlas: Atlas) -> Matches | None:
             "Search words",
             query.words,
             lambda typed: _change(words=typed),
-            placeholder='Search: flood basement, "no power" -joke',
+            placeholder="Search" if show.on_phone() else _EXAMPLE,
             label_visibility="collapsed",
             icon=":material/search:",
             max_chars=500,
@@ -54,7 +57,7 @@ def form(atlas: Atlas) -> Matches | None:
         with st.popover("Options", key="search-options"):
             _switches(query)
         st.button("Clear", on_click=state.choose, kwargs={"query": Query()}, disabled=not query)
-    names = ["topic", "purpose", "profile", _facet("place"), _facet("period")]
+    names = _facets()
     index = background.result(
         "index",
         (atlas.tally, names, seeds),
@@ -63,74 +66,88 @@ def form(atlas: Atlas) -> Matches | None:
     )
     if index is None:
         return None
-    state.choose(query=(query := index.fitting(query)))
-    found = _answer(
-        "search",
-        atlas,
-        (index, atlas, query.identity),
-        partial(replace(index, atlas=atlas).search, query),
-    )
-    if found is None:
-        return None
-    with st.grid(len(names), min_column_width=150, gap="xsmall"):
-        for name in names:
-            _picker(found, name)
-    if not len(found):
-        state.say(matches.why_none(found), "notice")
-        return None
-    return found
+    state.choose(query=index.fitting(query))
+    return replace(index, atlas=atlas)  # its topics may have been renamed
 
 
-def posts(found: Matches) -> None:
+def posts(index: Index) -> None:
+    choices = state.desk().choices
+    order, picture = choices.get("search_order") or "best", choices.get("search_picture", "map")
+    layout = listings.Layout(order, picture, _facet("place"), _facet("period"))
+    if not (shown := _answer(index, layout, partial(listings.posts, layout=layout))):
+        return
     left, right = st.columns([6, 5], gap="medium")
     with left:
-        state.say(matches.headline(found, _facet("place")), "strong")
-        with st.container(horizontal=True, vertical_alignment="center"):
-            orders = _ORDERS if found.strength is None else {"best": "Best match"} | _ORDERS
-            order = state.switch("Order", "search_order", orders, size="small")
-            cut = f" the first {matches.MAX_DOWNLOAD:,}" * (len(found) > matches.MAX_DOWNLOAD)
-            table = partial(matches.download, found, order)
-            reporting.table_download(f"Download{cut}", "posts", table, type="tertiary")
-        box = st.container(height=310, border=False)
-        page = show.page_of(min(len(found), _LISTED), _PAGE, f"posts-{len(found)}-{order}")
-        box.html(cards.posts(matches.about(found, found.first(page.stop, order)[page])))
+        _list(shown)
     with right:
-        _picture(found)
-        _timeline(found)
+        _picture(shown, layout.place)
+        if shown.timeline:
+            _timeline(shown, layout.period)
 
 
-def authors(found: Matches) -> None:
-    if "author" not in found.atlas.corpus.roles:
+def authors(index: Index) -> None:
+    if "author" not in index.atlas.corpus.roles:
         state.say("These posts have no authors. Name an author column on the Data page.", "notice")
         return
-    asked = found.atlas, found.facets, found.query.identity
-    table = _answer("authors", found.atlas, asked, lambda: matches.author_table(found, _AUTHORS))
-    if table is None:
+    if not (shown := _answer(index, "authors", listings.authors)):
         return
-    state.say(f"Leading voices of {phrases.amount(len(found), 'posts')}", "strong")
+    state.say(shown.headline, "strong")
     picked = st.dataframe(
-        table, height=380, hide_index=True, on_select="rerun", selection_mode="single-cell"
+        shown.table, height=380, hide_index=True, on_select="rerun", selection_mode="single-cell"
     )
     st.caption(
         "Click an author to read their posts. Breadth is how widely they range over topics: "
         "0 is one topic, and 1 is as widely as chance would give for so many posts."
     )
     for row, _ in picked["selection"]["cells"]:
-        _change(author=table["Author"][row])
+        _change(author=shown.table["Author"][row])
         state.choose(search_view="posts")
         st.rerun()
 
 
-def _answer(name: str, atlas: Atlas, inputs: object, find: Callable[[], Any]) -> Any:
-    """What `find` gives. In a very large corpus, a bar and None until it has."""
-    if len(atlas.corpus) <= _PROMPT_POSTS:
-        return find()
+@dataclass(frozen=True)
+class _Answer:
+    asked: tuple
+    found: Matches
+    shown: Any
+    """None if nothing matches."""
 
-    def work(progress: Progress) -> Any:
+
+def _answer(index: Index, view: object, prepare: Callable[[Matches], Shown]) -> Shown | None:
+    """Search, and `prepare` the matches for a `view`, in one job. Then offer the facets."""
+    query, last = _query(), background.last_result("search")
+    # Facets are equal only to themselves, and `passing` follows from the atlas.
+    asked = index.atlas, index.facets, query.identity
+    known = last.found if last and last.asked == asked else None
+
+    def work(progress: Progress) -> _Answer:
         progress("Searching", 0.1)
-        return find()
+        found = index.search(query) if known is None else known
+        progress("Sorting the matches", 0.5)
+        return _Answer(asked, found, prepare(found) if len(found) else None)
 
-    return background.result(name, inputs, work, patience=0.3)
+    patience = None if len(index.atlas.corpus) <= _PROMPT_POSTS else 0.2
+    if not (answer := background.result("search", (asked, view), work, patience)):
+        return None
+    with st.grid(len(_facets()), min_column_width=150, gap="xsmall"):
+        for name in _facets():
+            _picker(answer.found, name)
+    if not answer.shown:
+        state.say(matches.why_none(answer.found), "notice")
+    return answer.shown
+
+
+def _list(shown: listings.Posts) -> None:
+    state.say(shown.headline, "strong")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        orders = _ORDERS if shown.found.strength is None else {"best": "Best match"} | _ORDERS
+        order = state.switch("Order", "search_order", orders, size="small")
+        label = listings.download_label(shown.size)
+        table = partial(matches.download, shown.found, order)
+        reporting.table_download(label, "posts", table, type="tertiary")
+    box = st.container(height=310, border=False)
+    rows = show.page_of(len(shown.listed), listings.PAGE, f"posts-{shown.size}-{order}")
+    box.html(shown.page(rows))
 
 
 def _query() -> Query:
@@ -143,6 +160,10 @@ def _change(**parts: Any) -> None:
 
 def _pick(name: str, values: list) -> None:
     _change(**{name: values})
+
+
+def _facets() -> list[str]:
+    return ["topic", "purpose", "profile", _facet("place"), _facet("period")]
 
 
 def _facet(name: str) -> str:
@@ -190,29 +211,24 @@ def _picker(found: Matches, name: str) -> None:
     )
 
 
-def _picture(found: Matches) -> None:
-    name, views = _facet("place"), {"tfidf": "Telling words (TF-IDF)", "tf": "Common words (TF)"}
-    deck = matches.match_map(found, name, show.look(560, 280))
-    views = {"map": "Map"} | views if deck else views
-    view = state.switch("Picture", "search_picture", views, size="small")
-    if deck and view == "map":
-        show.draw(
-            deck, "matches", lambda row: _pick(name, [found.facets[name].values[row["number"]]])
-        )
+def _picture(shown: listings.Posts, name: str) -> None:
+    found = shown.found
+    views = {"map": "Map"} | _CLOUDS if matches.has_map(found, name) else _CLOUDS
+    state.switch("Picture", "search_picture", views, size="small")
+    if shown.cloud:
+        st.html(shown.cloud)
     else:
-        st.html(matches.word_cloud(found, view))
+        deck = matches.match_map(found, name, shown.dots, show.look(560, 280))
+        values = found.facets[name].values
+        show.draw(deck, "matches", lambda row: _pick(name, [values[row["number"]]]))
 
 
-def _timeline(found: Matches) -> None:
-    name = _facet("period")
-    values, chosen = found.facets[name].values, getattr(found.query, name)
-    if len(values) < 2:
-        return
+def _timeline(shown: listings.Posts, name: str) -> None:
+    values, chosen = shown.found.facets[name].values, getattr(shown.found.query, name)
     key = f"timeline-{name}-{hash(chosen)}"  # a new chart lets go of the old selection
 
     def picked() -> None:
         points = st.session_state[key]["selection"]["points"]
         _pick(name, [values[point["customdata"][0]] for point in points])
 
-    figure = matches.timeline(found, name, 120)
-    st.plotly_chart(figure, key=key, on_select=picked, config={"displayModeBar": False})
+    show.chart(shown.timeline, key, on_select=picked)

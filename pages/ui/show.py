@@ -67,6 +67,10 @@ def choose_spot(spot: Spot) -> None:
     state.choose(spot=spot)
 
 
+def chart(figure: Any, key: str | None = None, **options: Any) -> None:
+    st.plotly_chart(figure, key=key, config={"displayModeBar": False}, **options)
+
+
 def plot(
     figure: Any, key: str, on_click: Callable[[Any], None] = choose_spot, kind: type = Spot
 ) -> None:
@@ -76,8 +80,8 @@ def plot(
         for point in st.session_state[key]["selection"]["points"][:1]:
             on_click(kind(*point["customdata"]))
 
-    key, config = f"chart-{key}-{st.session_state.get('cleared', 0)}", {"displayModeBar": False}
-    st.plotly_chart(figure, key=key, on_select=clicked, selection_mode="points", config=config)
+    key = f"chart-{key}-{st.session_state.get('cleared', 0)}"
+    chart(figure, key, on_select=clicked, selection_mode="points")
 
 
 def topic_map(maps: TopicMaps, period: int | None, key: str, width: int, height: int) -> None:

@@ -5,9 +5,8 @@ from html import escape
 import numpy as np
 
 from themeatlas.figures import cards, phrases
-from themeatlas.figures.decks import Deck, Look, tip
+from themeatlas.figures.decks import Deck, Look, markers, tip
 from themeatlas.figures.maps import dot_map, has_map
-from themeatlas.figures.matches import markers
 from themeatlas.figures.palette import GREY, colour, rgb
 from themeatlas.figures.privacy import Privacy
 from themeatlas.pipeline.alerts import SCANNED, Alert

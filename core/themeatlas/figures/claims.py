@@ -7,8 +7,7 @@ import pandas as pd
 
 from themeatlas.figures import cards, phrases
 from themeatlas.figures.claim_printouts import reasons
-from themeatlas.figures.decks import Deck, Look, deck, tip
-from themeatlas.figures.matches import markers, view_around
+from themeatlas.figures.decks import Deck, Look, deck, markers, tip, view_around
 from themeatlas.figures.palette import GREY, colour, rgb
 from themeatlas.pipeline.stories import Claims, Story
 from themeatlas.pipeline.verdicts import Mark

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pydeck
 from pydeck.bindings.json_tools import default_serialize
 from pydeck.types import String
@@ -43,6 +44,17 @@ def layer(kind: str, name: str, rows: list[dict] | str, **props: Any) -> pydeck.
     return pydeck.Layer(kind, rows, id=name, **props)
 
 
+def markers(name: str, rows: list[dict], radius: object, fill: object, **more: Any) -> pydeck.Layer:
+    """A circle `at` each row's point. Its radius is in pixels."""
+    style = {"get_radius": radius, "radius_units": String("pixels"), "get_fill_color": fill}
+    return layer("ScatterplotLayer", name, rows, get_position="at", **style, **more)
+
+
+def specks(name: str, points: np.ndarray, radius: float, fill: list[int]) -> pydeck.Layer:
+    """Markers that are all alike, at each (lon, lat)."""
+    return markers(name, [{"at": point} for point in points.tolist()], radius, fill)
+
+
 def tip(*lines: str) -> str:
     """A tooltip. deck.gl would take text that begins with "@@" for an instruction."""
     return re.sub("@(?=@)", "@\u200b", "\n".join(filter(None, lines)))
@@ -57,6 +69,13 @@ def view_of(lat: np.ndarray, lon: np.ndarray, look: Look) -> pydeck.ViewState:
     zoom = np.log2(360 / TILE_PIXELS / max(scale, 2e-4))
     middle = (box.middle[1] + 180) % 360 - 180
     return pydeck.ViewState(middle, latitude((south + north) / 2), float(zoom), max_zoom=17)
+
+
+def view_around(points: pd.DataFrame, look: Look) -> pydeck.ViewState:
+    """Never so close that one point fills a blank map."""
+    view = view_of(points["lat"].to_numpy(), points["lon"].to_numpy(), look)
+    view.zoom = min(view.zoom, 10.0)
+    return view
 
 
 def deck(

@@ -11,12 +11,13 @@ from pydeck.types import String
 
 from themeatlas.figures import findings, phrases
 from themeatlas.figures.basemap import TILE_PIXELS, mercator
-from themeatlas.figures.decks import Deck, Look, deck, layer, tip, view_of
+from themeatlas.figures.decks import Deck, Look, deck, layer, markers, specks, tip, view_of
 from themeatlas.figures.outlines import area_names, outlines
 from themeatlas.figures.palette import GREY, colour, rgb
 from themeatlas.geo.boundaries import Boundaries
 from themeatlas.geo.sphere import distance_km, to_degrees, to_vectors
 from themeatlas.patterns import themes
+from themeatlas.patterns.tally import Tally
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.results import Topic
 
@@ -34,9 +35,9 @@ def has_map(atlas: Atlas) -> bool:
 
 def cells_map(atlas: Atlas, look: Look) -> Deck:
     """The places that posts are pooled by: darker, or larger, where there are more."""
-    counts = _drawn(atlas, atlas.tally.counts("place").set_index("place"), ["posts"])
-    weight = np.sqrt(counts["posts"] / counts["posts"].max())
-    tips = [phrases.amount(posts, "posts") for posts in counts["posts"]]
+    counts = _busiest(atlas, atlas.tally)
+    weight = np.sqrt(counts / counts.max())
+    tips = [phrases.amount(posts, "posts") for posts in counts]
     shapes = _shapes(
         atlas,
         counts.index,
@@ -70,7 +71,7 @@ class TopicMaps:
 
     def map(self, period: int | None, look: Look, chosen: int | None = None) -> Deck:
         """The `chosen` place gets a ring."""
-        cells = _drawn(self.atlas, self.places(period), ["level"])
+        cells = _drawn(self.atlas, self.places(period), "level")
         level = cells["level"]
         if self.measure == "share":
             level = level.where(~cells["thin"], level.clip(upper=0.3))
@@ -87,10 +88,11 @@ class TopicMaps:
 
 def overview_map(atlas: Atlas, topics: Sequence[Topic], look: Look) -> Deck:
     """Each topic's first hotspot with its number, and the places gone quiet, over all places."""
-    counts = _drawn(atlas, atlas.tally.counts("place").set_index("place"), ["posts"])
-    radius = 2 + 8 * np.sqrt(counts["posts"] / counts["posts"].max())
-    tips = [phrases.amount(posts, "posts") for posts in counts["posts"]]
-    dots = _circles("places", _rows(atlas, counts.index, tips, radius=radius), [*rgb(GREY), 90])
+    counts = _busiest(atlas, atlas.tally)
+    radius = 2 + 8 * np.sqrt(counts / counts.max())
+    tips = [phrases.amount(posts, "posts") for posts in counts]
+    rows = _rows(atlas, counts.index, tips, radius=radius)
+    dots = markers("places", rows, "radius", [*rgb(GREY), 90], pickable=True)
     rings = [ring for topic in topics for ring in _hotspot_rows(atlas, topic)[:1]][:_MAX_PINS]
     pins = [ring | {"fill": ring["line"]} for ring in rings]
     for found in atlas.quiet_places:
@@ -114,21 +116,9 @@ def dot_map(atlas: Atlas, dots: pydeck.Layer, look: Look) -> Deck:
 
 def hotspot_map(atlas: Atlas, topic: Topic, look: Look) -> Deck:
     """A topic's posts among the other posts, and its hotspots."""
-
-    def dots(name: str, points: np.ndarray, fill: list[int], radius: float) -> pydeck.Layer:
-        rows = [{"at": point} for point in points.round(3).tolist()]
-        return layer(
-            "ScatterplotLayer",
-            name,
-            rows,
-            get_position="at",
-            get_radius=radius,
-            radius_units=String("pixels"),
-            get_fill_color=fill,
-        )
-
-    others = dots("others", atlas.points(None, _OTHER_POSTS), [*rgb(GREY), 70], 2)
-    own = dots("own", atlas.points(topic.id, _OWN_POSTS), [*rgb(colour(topic.id)), 150], 3)
+    others = specks("others", atlas.points(None, _OTHER_POSTS).round(3), 2, [*rgb(GREY), 70])
+    hue = rgb(colour(topic.id))
+    own = specks("own", atlas.points(topic.id, _OWN_POSTS).round(3), 3, [*hue, 150])
     return _deck(
         atlas, [others, own, _rings(_hotspot_rows(atlas, topic))], _view(atlas, look), look
     )
@@ -198,21 +188,23 @@ def _ring(atlas: Atlas, place: int | None, look: Look) -> pydeck.Layer:
     )
 
 
-def _drawn(atlas: Atlas, table: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+def _drawn(atlas: Atlas, table: pd.DataFrame, by: str) -> pd.DataFrame:
     table = table[table.index >= 0]
     return table[np.isfinite(atlas.places.lat[table.index])].nlargest(MAX_DRAWN, by)
 
 
+def _busiest(atlas: Atlas, tally: Tally) -> pd.Series:
+    """The posts of each place that is drawn."""
+    return _drawn(atlas, tally.counts("place").set_index("place"), "posts")["posts"]
+
+
 def _view(atlas: Atlas, look: Look, share: float = 0.93) -> pydeck.ViewState:
     """The central places that hold this share of the posts. Travellers do not set the scale."""
-    counts = _drawn(atlas, atlas.tally.counts("place").set_index("place"), ["posts"])
+    counts = _busiest(atlas, atlas.tally)
     if counts.empty:
-        counts = _drawn(atlas, atlas.fitted.counts("place").set_index("place"), ["posts"])
-    lat, lon, posts = (
-        atlas.places.lat[counts.index],
-        atlas.places.lon[counts.index],
-        counts["posts"].to_numpy(),
-    )
+        counts = _busiest(atlas, atlas.fitted)
+    lat, lon = atlas.places.lat[counts.index], atlas.places.lon[counts.index]
+    posts = counts.to_numpy()
     away = distance_km(lat, lon, *to_degrees(to_vectors(lat, lon) @ posts**2.0))
     near = away <= 1.5 * np.quantile(away, share, weights=posts, method="inverted_cdf")
     if areas := _areas(atlas):
@@ -254,7 +246,7 @@ def _shapes(
         for row, ring in zip(rows, rings, strict=True):
             row["ring"] = np.round(np.unwrap(ring, period=360, axis=0), 4).tolist()
     else:
-        return _circles("places", rows, fill, **edges)
+        return markers("places", rows, "radius", fill, pickable=True, **edges)
     return layer(
         "PolygonLayer",
         "places",
@@ -271,20 +263,6 @@ def _areas(atlas: Atlas) -> Boundaries | None:
     """The user's boundaries, if the places are these."""
     areas = atlas.corpus.boundaries
     return areas if areas and areas.polygons.keys() >= set(atlas.places.names) else None
-
-
-def _circles(name: str, rows: list[dict], fill: Any, **props: Any) -> pydeck.Layer:
-    return layer(
-        "ScatterplotLayer",
-        name,
-        rows,
-        get_position="at",
-        get_radius="radius",
-        radius_units=String("pixels"),
-        get_fill_color=fill,
-        pickable=True,
-        **props,
-    )
 
 
 def _pins(rows: list[dict], zoom: float) -> pydeck.Layer:

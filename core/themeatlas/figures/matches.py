@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from pydeck.types import String
 
 from themeatlas.figures import cards, clouds, locating, phrases
 from themeatlas.figures.charts import framed
-from themeatlas.figures.decks import Deck, Look, deck, layer, tip, view_of
+from themeatlas.figures.decks import Deck, Look, deck, markers, specks, tip, view_around
 from themeatlas.figures.palette import GREY, colour, rgb
 from themeatlas.figures.privacy import Privacy
 from themeatlas.pipeline.atlas import Atlas
@@ -85,7 +84,7 @@ def headline(found: Matches, facet: str) -> str:
 
 def _placeless(found: Matches) -> list[str]:
     """A post can have a location, as the Data page counts them, and still lie in no place."""
-    nowhere = found.posts[found.facets["place"].code[found.posts] == 0]
+    nowhere = np.flatnonzero(found.flags & (found.facets["place"].code == 0))
     vague = np.isfinite(found.atlas.corpus.marks.lat[nowhere]).sum()
     counts = {"With no location": len(nowhere) - vague, "Too vague or remote for a place": vague}
     return [f"{why}: {count:,}." for why, count in counts.items() if count]
@@ -145,10 +144,8 @@ def timeline(found: Matches, facet: str, height: int) -> go.Figure:
     shown = np.flatnonzero(counts)
     values = counts.index[shown].tolist()
     if facet == "period":
-        starts, seconds = (
-            found.atlas.periods.starts[shown].tz_localize(None),
-            found.atlas.periods.seconds,
-        )
+        periods = found.atlas.periods
+        starts, seconds = periods.starts[shown].tz_localize(None), periods.seconds
     else:
         starts, seconds = pd.DatetimeIndex(values), 86_400
     bars = {
@@ -171,15 +168,20 @@ def timeline(found: Matches, facet: str, height: int) -> go.Figure:
     )
 
 
-def match_map(found: Matches, facet: str, look: Look) -> Deck | None:
-    """A circle for each place with matches, over a sample of the matches. None if there is none."""
-    points, counts = found.facets[facet].points, found.counts[facet]
-    if points is None:
-        return None
-    places = counts.rename("posts").to_frame().assign(lat=points[0], lon=points[1])
-    places = places[places["posts"] > 0].dropna().nlargest(_CIRCLES, "posts")
-    if places.empty:
-        return None
+def has_map(found: Matches, facet: str) -> bool:
+    return not _mapped_places(found, facet).empty
+
+
+def dots(found: Matches) -> np.ndarray:
+    """(lon, lat) of an even sample of the matches."""
+    marks, sample = found.atlas.corpus.marks, found.sample(_DOTS)
+    sample = sample[marks.located[sample]]
+    return np.column_stack([marks.lon[sample], marks.lat[sample]]).astype(float).round(4)
+
+
+def match_map(found: Matches, facet: str, sample: np.ndarray, look: Look) -> Deck:
+    """A circle for each place with matches, over a `sample` from `dots`."""
+    places = _mapped_places(found, facet)
     # The more circles there are, the smaller, or they would merge into one blot.
     chosen, widest = getattr(found.query, facet), np.clip(90 / len(places) ** 0.5, 8, 18)
     most = places["posts"].max()
@@ -193,27 +195,20 @@ def match_map(found: Matches, facet: str, look: Look) -> Deck | None:
         }
         for name, posts, lat, lon in places.itertuples()
     ]
-    marks, sample = found.atlas.corpus.marks, found.sample(_DOTS)
-    sample = sample[marks.located[sample] & (facet == "place")]
-    dots = np.column_stack([marks.lon[sample], marks.lat[sample]]).astype(float).round(4)
     busiest = places[places["posts"].cumsum().shift(fill_value=0) < 0.9 * places["posts"].sum()]
     layers = [
-        markers("dots", [{"at": at} for at in dots.tolist()], 1.5, [*rgb(_HUE), 170]),
+        specks("dots", sample, 1.5, [*rgb(_HUE), 170]),
         markers("matches", circles, "radius", "fill", pickable=True),
     ]
     return deck(layers, view_around(busiest, look), look)
 
 
-def markers(name: str, rows: list[dict], radius: object, fill: object, **more: Any) -> Any:
-    style = {"get_radius": radius, "radius_units": String("pixels"), "get_fill_color": fill}
-    return layer("ScatterplotLayer", name, rows, get_position="at", **style, **more)
-
-
-def view_around(points: pd.DataFrame, look: Look) -> Any:
-    """Never so close that one point fills a blank map."""
-    view = view_of(points["lat"].to_numpy(), points["lon"].to_numpy(), look)
-    view.zoom = min(view.zoom, 10.0)
-    return view
+def _mapped_places(found: Matches, facet: str) -> pd.DataFrame:
+    """The `posts`, `lat` and `lon` of the places with most matches."""
+    points = found.facets[facet].points
+    lat, lon = (np.nan, np.nan) if points is None else points
+    places = found.counts[facet].rename("posts").to_frame().assign(lat=lat, lon=lon)
+    return places[places["posts"] > 0].dropna().nlargest(_CIRCLES, "posts")
 
 
 def word_cloud(found: Matches, weighting: str) -> str:

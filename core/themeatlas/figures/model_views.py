@@ -1,6 +1,5 @@
 """What only one model can show: how EM converged, and a topic's fitted time, place and chunks."""
 
-from functools import partial
 from html import escape
 
 import numpy as np
@@ -10,7 +9,7 @@ from scipy.special import betainc, betaincinv
 
 from themeatlas.base.partitions import NO_TIME
 from themeatlas.figures import cards, charts, phrases
-from themeatlas.figures.decks import Deck, Look, deck, layer, tip, view_of
+from themeatlas.figures.decks import Deck, Look, deck, layer, markers, specks, tip, view_of
 from themeatlas.figures.palette import GREY, colour, faded, rgb
 from themeatlas.geo.sphere import KM_PER_DEGREE
 from themeatlas.geo.towns import name_places
@@ -68,9 +67,8 @@ def fitted_time(atlas: Atlas, details: Details, topic: int) -> str:
 def time_curve(atlas: Atlas, details: Details, topic: int) -> go.Figure:
     """The fitted Beta over the times of the topic's chunks, as far as either has much to show."""
     (first, last), shape = details.span, details.beta[topic]
-    times = (details.chunks.time[details.chunk_topic == topic].astype(float) - first) / (
-        last - first
-    )
+    seconds = details.chunks.time[details.chunk_topic == topic].astype(float)
+    times = (seconds - first) / (last - first)
     times = times[(times > 0) & (times < 1)]
     ends = np.append(betaincinv(*shape, _SHOWN), np.quantile(times, _SHOWN) if len(times) else [])
     shares = np.linspace(ends.min(), ends.max(), _BARS + 1)
@@ -103,15 +101,13 @@ def position_map(details: Details, topic: int, look: Look) -> Deck:
     own = own[:: len(own) // _DOTS + 1]
     points = np.column_stack([details.chunks.lon[own], details.chunks.lat[own]]).astype(float)
     centre = [{"at": [lon, lat], "tip": tip(fitted_place(details, topic))}]
-    circles = partial(layer, "ScatterplotLayer", get_position="at")
-    dots = partial(circles, radius_units=String("pixels"))
     edge = {"stroked": True, "get_line_color": hue, "line_width_units": String("pixels")}
-    rows = [{"at": point} for point in points.round(3).tolist()]
+    disc = {"get_position": "at", "get_radius": 1000 * reach, "get_fill_color": [*hue, 22]}
     below = [
-        dots("chunks", rows, get_radius=3, get_fill_color=[*rgb(GREY), 150]),
-        circles("reach", centre, get_radius=1000 * reach, get_fill_color=[*hue, 22], **edge),
+        specks("chunks", points.round(3), 3, [*rgb(GREY), 150]),
+        layer("ScatterplotLayer", "reach", centre, **disc, **edge),
     ]
-    pin = dots("centre", centre, get_radius=7, get_fill_color=hue, pickable=True)
+    pin = markers("centre", centre, 7, hue, pickable=True)
     around = np.clip(lat + np.array([-2, 2]) * reach / KM_PER_DEGREE, -80, 80)
     return deck(below, view_of(around, np.full(2, lon), look), look, above=[pin])
 

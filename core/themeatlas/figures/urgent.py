@@ -6,8 +6,7 @@ from html import escape
 import pandas as pd
 
 from themeatlas.figures import cards, phrases
-from themeatlas.figures.decks import Deck, Look, deck, tip
-from themeatlas.figures.matches import markers, view_around
+from themeatlas.figures.decks import Deck, Look, deck, markers, tip, view_around
 from themeatlas.figures.palette import GREY, colour, rgb
 from themeatlas.figures.privacy import Privacy
 from themeatlas.pipeline.atlas import Atlas
