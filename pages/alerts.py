@@ -6,7 +6,7 @@ from pages.ui import alerts, live, state
 
 desk = state.desk()
 if desk.is_live:
-    alerts.page(desk, st.session_state["drawn"] or state.atlas())
+    alerts.page(desk, state.drawn() or state.atlas())
 else:
     st.title("What has just changed?")
     state.say(

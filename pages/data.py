@@ -6,7 +6,7 @@ from zoneinfo import available_timezones
 
 import streamlit as st
 
-from pages.ui import language, locating, projects, reporting, state
+from pages.ui import language, locating, projects, reporting, state, widgets
 from themeatlas.base.source import DATE_ORDERS, Source
 from themeatlas.figures import tables
 from themeatlas.ingest.preview import preview
@@ -52,7 +52,7 @@ with opening:
     )
     if offered := launch.offered_files():
         current = desk.source.path if desk.source.path in offered else None
-        state.control(
+        widgets.control(
             st.selectbox,
             "Or one from the data folder",
             current,
@@ -116,7 +116,7 @@ st.subheader("How it is read")
 if len(top.files) > 1:
     state.say(tables.files_read(top.files), "quiet")
 if len(top.sheets) > 1:
-    state.control(
+    widgets.control(
         st.selectbox,
         "Sheet",
         top.sheet,
@@ -130,7 +130,7 @@ roles = corpus.roles if corpus else top.roles(desk.source)
 columns = dict.fromkeys(["", *top.table.column_names, *(roles.values() if corpus else ())])
 with st.grid(5, min_column_width=150):
     for role, label in ROLE_LABELS.items():
-        state.control(
+        widgets.control(
             st.selectbox,
             label,
             roles[role] if roles.get(role) in columns else "",
@@ -140,7 +140,7 @@ with st.grid(5, min_column_width=150):
             key=f"role-{role}",
         )
     zones = {"options": sorted(available_timezones()), "index": None}
-    state.control(
+    widgets.control(
         st.selectbox,
         "Show times in",
         desk.source.timezone,
@@ -148,7 +148,7 @@ with st.grid(5, min_column_width=150):
         placeholder=corpus.zone if corpus else "Automatic",
         **zones,
     )
-    state.control(
+    widgets.control(
         st.selectbox,
         "Times with no zone are in",
         desk.source.file_timezone,
@@ -156,7 +156,7 @@ with st.grid(5, min_column_width=150):
         placeholder=desk.source.timezone or "UTC",
         **zones,
     )
-    state.control(
+    widgets.control(
         st.selectbox,
         "Date order",
         desk.source.date_order,

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import comparing, show, state
+from pages.ui import comparing, show, state, widgets
 from themeatlas.figures import charts, phrases, tables
 from themeatlas.figures.charts import Spot
 from themeatlas.figures.palette import COLOURS
@@ -27,14 +27,14 @@ if len(atlas.periods) < 2:
     st.stop()
 bar = st.container(horizontal=True)
 with bar:
-    view = state.switch(
+    view = widgets.switch(
         "View",
         "cycles_view",
         VIEWS if len(atlas.places) > 1 else {key: VIEWS[key] for key in ("topics", "all", "sets")},
     )
 if view == "sets":
     with bar:
-        chosen = state.pick_topic(atlas)
+        chosen = widgets.pick_topic(atlas)
     comparing.life_cycles(atlas, chosen)
     st.stop()
 chart, beside = st.columns([2, 1], gap="medium")
@@ -43,8 +43,8 @@ chart, beside = st.columns([2, 1], gap="medium")
 def curves(spots: list[Spot], height: int = 410) -> None:
     with bar:
         measures = {"share": f"Share of {atlas.unit}", "strength": "Life cycle"}
-        measure = state.switch("Measure", "cycles_measure", measures)
-    figure = charts.curves(atlas, spots, measure, height)
+        measure = widgets.switch("Measure", "cycles_measure", measures)
+    figure = charts.curves(atlas, spots, measure, min(height, 320) if show.on_phone() else height)
     show.plot(figure, "curves")
     st.caption(
         "Hollow points rest on few people, and gaps on too few to tell. "
@@ -56,13 +56,8 @@ def curves(spots: list[Spot], height: int = 410) -> None:
 
 
 def several(label: str, name: str, options: dict[int, str], default: list[int]) -> list[int]:
-    more = {
-        "format_func": options.get,
-        "max_selections": len(COLOURS),
-        "label_visibility": "collapsed",
-        "placeholder": label,
-    }
-    return state.choice(st.multiselect, label, name, list(options), default, **more)
+    more = {"max_selections": len(COLOURS), "placeholder": label, "wrap": show.on_phone()}
+    return widgets.unlabelled(st.multiselect, label, name, options, default, **more)
 
 
 def compare_topics() -> list[int]:
@@ -70,17 +65,10 @@ def compare_topics() -> list[int]:
     topics = several("Choose topics", "compared", titles, list(titles)[:3])
     place = None
     if len(atlas.places) > 1:
+        names = {None: "All places"} | dict(enumerate(atlas.places.names))
         with bar:
-            place = state.choice(
-                st.selectbox,
-                "Place",
-                "place",
-                [None, *range(len(atlas.places))],
-                None,
-                format_func=lambda place: phrases.place_name(atlas, place),
-                label_visibility="collapsed",
-                placeholder="All places",
-                width=220,
+            place = widgets.unlabelled(
+                st.selectbox, "Place", "place", names, None, placeholder=names[None], width=220
             )
     curves([Spot(topic, place) for topic in topics])
     return topics
@@ -88,7 +76,7 @@ def compare_topics() -> list[int]:
 
 def compare_places() -> list[int]:
     with bar:
-        topic = state.pick_topic(atlas).id
+        topic = widgets.pick_topic(atlas).id
     places = several(
         "Choose places",
         f"places-{topic}",
@@ -101,7 +89,7 @@ def compare_places() -> list[int]:
 
 def where_first() -> list[int]:
     with bar:
-        topic = state.pick_topic(atlas).id
+        topic = widgets.pick_topic(atlas).id
     rises = atlas.first_rises(topic)
     state.say(phrases.first_rise(atlas, rises), "strong")
     if len(rises):

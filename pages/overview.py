@@ -3,53 +3,50 @@
 import streamlit as st
 
 from pages.ui import alerts, claims, show, state, urgent
-from themeatlas.figures import cards, findings, maps
+from themeatlas.figures import cards, maps
+from themeatlas.figures.overview import Fold, overview
+from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.results import Topic
 
-FIRST = 12
 
-
-def pressing() -> None:
+def pressing(atlas: Atlas) -> None:
     """These do not wait for there to be topics."""
     if state.desk().is_live:
-        alerts.panel(state.desk(), st.session_state["drawn"])
-    urgent.panel(state.desk())
+        alerts.panel(state.desk(), atlas)
+    urgent.panel(state.desk(), atlas)
 
 
 st.title("What is happening?")
-if (drawn := st.session_state["drawn"]) and not drawn.notable:
-    pressing()
+if (drawn := state.drawn()) and not drawn.notable:
+    pressing(drawn)
 atlas = state.atlas()
 if (clicked := state.desk().choices.pop("pin", None)) is not None:
     show.open_topic(clicked)
-sections = atlas.sections()
-events = sections.pop("event")
+shown = overview(atlas)
 
 
 def listing(topics: list[Topic]) -> None:
     for topic in topics:
-        show.card(cards.summary(atlas, topic), topic)
+        show.card(atlas, topic)
 
 
-def folded(title: str, topics: list[Topic], expanded: bool = False) -> None:
-    if topics:
-        fold = st.expander(
-            f"{title} ({len(topics)})", expanded, key=f"fold-{title}-{expanded}", on_change="rerun"
-        )
-        if fold.open:
-            with fold:
-                listing(topics)
+def folded(fold: Fold) -> None:
+    label, key = f"{fold.title} ({len(fold.topics)})", f"fold-{fold.title}-{fold.is_open}"
+    expander = st.expander(label, fold.is_open, key=key, on_change="rerun")
+    if expander.open:
+        with expander:
+            listing(fold.topics)
 
 
 def hotspots(height: int) -> None:
-    deck = maps.overview_map(atlas, events or atlas.notable, show.look(620, height))
+    deck = maps.overview_map(atlas, shown.mapped, show.look(620, height))
     show.draw(deck, "overview", lambda row: state.choose(pin=row.get("topic")))
     st.caption("Click a number to open a local hotspot. Grey dots are places with posts.")
 
 
 left, *beside = st.columns(1 + (maps.has_map(atlas) and not show.on_phone()))
 with left, st.container(height=570 if beside else "content", border=False, gap="xsmall"):
-    pressing()
+    pressing(atlas)
     if not beside:
         with st.container():
             claims.panel(state.desk())
@@ -57,17 +54,11 @@ with left, st.container(height=570 if beside else "content", border=False, gap="
         st.html(cards.quiet_places(atlas, most=3))
     if maps.has_map(atlas) and not beside:
         hotspots(350)
-    if not events:
-        state.say(cards.why_no_events(atlas), "notice")
-    if not cards.can_have_events(atlas):
-        events += sections.pop("everyday")
-    listing(events[:FIRST])
-    folded("More events" if cards.can_have_events(atlas) else "More topics", events[FIRST:])
-    filled = [section for section, topics in sections.items() if topics]
-    for section in filled:
-        # In a small file real needs may lack the numbers for a hotspot, and must not be hidden.
-        wanted = len(events) < FIRST if section == "unconfirmed" else not events
-        folded(findings.SECTIONS[section], sections[section], wanted and section == filled[0])
+    if shown.notice:
+        state.say(shown.notice, "notice")
+    listing(shown.first)
+    for fold in shown.folds:
+        folded(fold)
 for column in beside:
     with column:
         with st.container():  # one slot, so that the map keeps its place

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from pages.ui import claims, curves, state
+from pages.ui import claims, curves, state, widgets
 
 VIEWS = {"claims": "Claims to check", "curves": "Diversity curves"}
 
 desk = state.desk()
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Which claims are spreading?", width="content")
-    view = state.switch("View", "rumors_view", VIEWS)
+    view = widgets.switch("View", "rumors_view", VIEWS)
     with st.container(horizontal=True, width="content"):  # they wrap as one
         with st.popover("Time marks"):
             curves.moments(desk)

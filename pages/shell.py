@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.ui import guards, live, projects, reporting, state
+from pages.ui import guards, live, projects, reporting, state, widgets
 from pages.ui.filters import filter_menu
 from themeatlas.base.errors import EXPECTED, explained
 from themeatlas.base.settings import Filter
@@ -47,7 +47,7 @@ def status() -> None:
         if desk.corpus:
             filter_menu(desk, desk.corpus)
         reporting.menu(desk)
-        state.control(
+        widgets.control(
             st.toggle,
             "Street map",
             store.preference("streets", False),

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import comparing, show, state
+from pages.ui import comparing, show, state, widgets
 from themeatlas.figures import cards, charts, phrases
 from themeatlas.figures.charts import Spot
 from themeatlas.figures.maps import TopicMaps
@@ -28,23 +28,18 @@ if not len(atlas.places):
 names = phrases.period_names(atlas.periods)
 timed = len(names) > 1
 with st.container(horizontal=True):
-    topic = state.pick_topic(atlas)
-    view = state.switch(
+    topic = widgets.pick_topic(atlas)
+    view = widgets.switch(
         "View",
         "snapshots_view",
         VIEWS if timed else {key: VIEWS[key] for key in ("one", "topics", "sets")},
     )
-    measure = state.switch("Measure", "snapshots_measure", MEASURES)
-    other = state.pick_topic(atlas, "Second topic", "other", 1) if view == "topics" else topic
+    measure = widgets.switch("Measure", "snapshots_measure", MEASURES)
+    other = widgets.pick_topic(atlas, "Second topic", "other", 1) if view == "topics" else topic
 if view == "sets":
     comparing.snapshots(atlas, topic, measure)
     st.stop()
 maps = TopicMaps(atlas, topic.id, measure, timed)
-
-
-def slider(label: str, name: str, default: int) -> int:
-    options = {"format_func": names.__getitem__, "label_visibility": "collapsed"}
-    return state.choice(st.select_slider, label, name, range(len(names)), default, **options)
 
 
 def player() -> int | None:
@@ -65,7 +60,7 @@ def player() -> int | None:
         ):
             st.session_state["playing"] = not playing
             st.rerun()
-        return slider("Time", name, atlas.peak(topic.id))
+        return widgets.pick_period(atlas, "Time", name, atlas.peak(topic.id))
 
 
 def details(spot: Spot, height: int) -> None:
@@ -109,18 +104,18 @@ def two_topics() -> None:
 
 
 def two_times() -> None:
-    (first, *_, last), peak = atlas.steps(topic.id, 6), atlas.peak(topic.id)
-    defaults = (first, peak) if first < peak else (peak, last)
+    defaults = maps.telling_pair()
     for side, column in enumerate(st.columns(2, gap="medium")):
         with column:
-            period = slider(f"Time {side + 1}", f"time-{side}-{topic.id}", defaults[side])
+            name = f"time-{side}-{topic.id}"
+            period = widgets.pick_period(atlas, f"Time {side + 1}", name, defaults[side])
             show.topic_map(maps, period, f"side-{side}", 610, 410)
     st.html(cards.legend(maps))
 
 
 def series() -> None:
     with st.grid(3, min_column_width=280):
-        for step, period in enumerate(atlas.steps(topic.id, 6)):
+        for step, period in enumerate(maps.steps()):
             with st.container(gap="xxsmall"):
                 state.say(names[period], "strong")
                 show.topic_map(maps, period, f"step-{step}", 400, 205)

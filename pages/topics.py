@@ -2,13 +2,24 @@
 
 import streamlit as st
 
-from pages.ui import editing, judging, method, model, show, state, topic
-from themeatlas.figures import cards, findings, maps, phrases
+from pages.ui import editing, judging, method, model, show, state, topic, widgets
+from themeatlas.figures import findings, maps, phrases
 from themeatlas.figures.clouds import GALLERY_SIZE
+from themeatlas.pipeline.atlas import Atlas
 
 VIEWS = {"all": "Word clouds", "one": "One topic", "quality": "Quality"}
 
-desk, drawn = state.desk(), st.session_state["drawn"]
+desk, drawn = state.desk(), state.drawn()
+
+
+def how_it_was_fitted(atlas: Atlas) -> None:
+    if maps.has_map(atlas):
+        show.draw(maps.cells_map(atlas, show.look(350, 250)), "cells")
+    state.say(" ".join([phrases.method(atlas.settings) + ".", *atlas.notes]), "quiet")
+    if atlas.reasons:
+        with st.expander("Why these settings"):
+            for reason in atlas.reasons:
+                state.say(findings.reason(atlas, reason))
 
 
 def gallery() -> None:
@@ -16,40 +27,27 @@ def gallery() -> None:
     if desk.corpus:
         with settings:
             method.controls(desk, desk.corpus)
-            if desk.atlas and maps.has_map(desk.atlas):
-                show.draw(maps.cells_map(desk.atlas, show.look(350, 250)), "cells")
-            if desk.atlas:
-                state.say(
-                    " ".join([phrases.method(desk.atlas.settings) + ".", *desk.atlas.notes]),
-                    "quiet",
-                )
-            if desk.atlas and desk.atlas.reasons:
-                with st.expander("Why these settings"):
-                    for reason in desk.atlas.reasons:
-                        state.say(findings.reason(desk.atlas, reason))
+            if drawn:
+                how_it_was_fitted(drawn)
             method.advanced(desk)
     with clouds:
         atlas = state.atlas()
-        pages = [
-            atlas.notable[at : at + GALLERY_SIZE]
-            for at in range(0, len(atlas.notable), GALLERY_SIZE)
-        ]
         grid = st.grid(3, min_column_width=240)
-        page = st.pagination(len(pages), key=f"page-of-{len(pages)}") if len(pages) > 1 else 1
+        shown = atlas.notable[show.page_of(len(atlas.notable), GALLERY_SIZE, "topics")]
         with grid:
-            for each in pages[page - 1]:
-                show.card(cards.cloud_card(atlas, each), each, in_grid=True)
+            for each in shown:
+                show.card(atlas, each, in_grid=True)
 
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("What are the topics?", width="content")
-    view = state.switch("View", "topics_view", VIEWS | model.views(drawn))
+    view = widgets.switch("View", "topics_view", VIEWS | model.views(drawn))
     if drawn:
         if view == "one" and drawn.notable:
-            chosen = state.pick_topic(drawn)
+            chosen = widgets.pick_topic(drawn)
             editing.edit_menu(desk, drawn, chosen)
         elif view == "timeplace" and drawn.notable:
-            chosen = state.pick_topic(drawn)
+            chosen = widgets.pick_topic(drawn)
         elif view == "all":
             editing.follow_menu(desk, drawn)
         editing.history_menu(desk, drawn)

@@ -13,6 +13,7 @@ from themeatlas.base.settings import Filter
 from themeatlas.figures import basemap, cards, charts, clouds, maps, tables
 from themeatlas.figures.charts import Spot
 from themeatlas.figures.decks import Look, tip, view_of
+from themeatlas.figures.overview import overview
 from themeatlas.pipeline.atlas import recounted
 from themeatlas.pipeline.results import Topic
 from themeatlas.workspace import launch
@@ -177,6 +178,16 @@ def test_an_empty_page_gives_the_true_reason(atlas):
     hidden = replace(atlas, topics=tuple(replace(topic, hidden=True) for topic in atlas.topics))
     assert cards.why_no_topics(hidden).startswith("Every topic is hidden")
     assert cards.why_no_topics(atlas.filtered(Filter(("zebra",)))).startswith("No post passes")
+
+
+def test_the_overview_opens_the_unconfirmed_topics_only_while_events_are_few(atlas, flood):
+    def folds(events):
+        event, unconfirmed = replace(flood, kind=None), replace(flood, kind="common")
+        shown = overview(replace(atlas, topics=(*[event] * events, unconfirmed)))
+        return len(shown.first), [(fold.title, fold.is_open) for fold in shown.folds]
+
+    assert folds(1) == (1, [("No clear hotspot", True)])
+    assert folds(13) == (12, [("More events", False), ("No clear hotspot", False)])
 
 
 def test_a_cloud_keeps_any_script_inside_its_frame_with_the_strongest_largest():

@@ -7,6 +7,7 @@ from datetime import date
 
 import pytest
 from builders import csv_of
+from planted import fortnight
 from streamlit.testing.v1 import AppTest
 
 from themeatlas.base.source import Source
@@ -177,6 +178,24 @@ def test_topics_can_be_scored_and_models_compared(tab):
     opened.show()
     topics = len(opened.desk.atlas.notable)
     assert [len(table.value) for table in opened.app.dataframe] == [topics, topics]
+    opened.desk.edit(Edit("rename", [Wording.of(opened.desk.atlas.topics[0])], "Wet cellars"))
+    opened.show()
+    assert all("1. Wet cellars" in table.value.index for table in opened.app.dataframe)
+
+
+def test_a_topic_s_diversity_curve_takes_in_a_merge(tab):
+    def curve():
+        for _ in range(2):  # the claims, then the curves
+            opened.show("rumors", rumors_view="curves", curves=[f"Topic 1. {kept.label}"])
+            for job in opened.desk.studies.values():
+                job.wait()
+        return opened.desk.studies["curves"].result[0]
+
+    opened = tab(fortnight().to_csv(index=False))
+    kept, other, *_ = opened.desk.atlas.topics
+    assert len(curve().rows) == kept.posts
+    opened.desk.edit(Edit("merge", [Wording.of(kept), Wording.of(other)]))
+    assert len(curve().rows) == kept.posts + other.posts
 
 
 def test_the_controls_refit(tab):
@@ -319,10 +338,9 @@ def test_a_project_can_be_renamed_reopened_and_deleted(tab):
     assert "has been deleted" in first.show()
 
 
-def test_an_urgent_report_shows_though_the_filter_leaves_no_topic(tmp_path, monkeypatch):
+def test_an_urgent_report_shows_though_the_filter_leaves_no_topic(tab):
     plea = "We are trapped in the attic, please send help"
-    (path := tmp_path / "posts.csv").write_text(posts_file(text=[plea, *TEXTS[1:]]))
-    opened = Tab(path, monkeypatch)
+    opened = tab(posts_file(text=[plea, *TEXTS[1:]]))
     opened.desk.narrow(keywords="attic")
     opened.show("overview")
     opened.desk.studies["urgent"].wait()

@@ -138,6 +138,14 @@ def test_a_handled_report_leaves_the_overview_and_can_be_reopened(opened):
     assert page.desk.records("handled") == {}
 
 
+def test_a_filter_that_hides_every_urgent_report_does_not_deny_that_there_are_any(opened):
+    page = opened()
+    page.desk.narrow(keywords="warehouse")
+    for words in page.ready("overview"), page.ready("posts", search_view="urgent"):
+        assert "The filter hides 1 urgent report" in words
+        assert "No post holds" not in words
+
+
 def test_edited_terms_change_what_is_urgent_until_they_are_taken_back(opened):
     page = opened()
     page.ready("posts", search_view="lists")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import show, state
+from pages.ui import show, state, widgets
 from themeatlas.base.settings import typed_phrases
 from themeatlas.figures import alerts as figures
 from themeatlas.figures import phrases
@@ -32,17 +32,17 @@ def panel(desk: Desk, atlas: Atlas) -> None:
 
 def page(desk: Desk, atlas: Atlas) -> None:
     listed = _listed(desk, atlas)
-    waiting = sum(each.note is None for each in listed)
+    waiting = [each for each in listed if each.note is None]
+    done = [each for each in listed if each.note is not None]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("What has just changed?", width="content")
         lists = {"open": "Open", "seen": "Acknowledged"}
-        seen = state.switch("Alerts", "alerts_view", lists) == "seen"
+        seen = widgets.switch("Alerts", "alerts_view", lists) == "seen"
         kinds = {"": "All kinds"} | figures.KIND_NAMES
-        options = {"format_func": kinds.get, "label_visibility": "collapsed", "width": 170}
-        kind = state.choice(st.selectbox, "Kind", "kind_view", list(kinds), "", **options)
+        kind = widgets.unlabelled(st.selectbox, "Kind", "kind_view", kinds, "", width=170)
         with st.popover("Sensitivity and watch list"):
             _settings(desk)
-    shown = [it for it in listed if (it.note is not None) == seen and kind in ("", it.alert.kind)]
+    shown = [each for each in (done if seen else waiting) if kind in ("", each.alert.kind)]
     left, right = st.columns([6, 5], gap="medium")
     with right:
         points = [(each.alert, each.note is None) for each in shown]
@@ -53,8 +53,7 @@ def page(desk: Desk, atlas: Atlas) -> None:
         if clicked := [each for each in shown if each.alert.id == desk.choices.get("alert")]:
             st.button("Show all alerts", on_click=state.choose, kwargs={"alert": None})
         else:
-            acknowledged = f", {len(listed) - waiting:,} acknowledged" * (waiting < len(listed))
-            state.say(figures.headline(waiting) + acknowledged, "strong" if waiting else "quiet")
+            state.say(figures.headline(len(waiting), len(done)), "strong" if waiting else "quiet")
         if not shown and (seen or kind):
             state.say(
                 f"None {'of this kind ' * bool(kind)}is {'acknowledged' if seen else 'open'}."
@@ -111,7 +110,7 @@ def _acknowledging(desk: Desk, each: Listed) -> None:
 
 def _settings(desk: Desk) -> None:
     now = alerting.settings(desk.keeper.project if desk.keeper else "")
-    state.control(
+    widgets.control(
         st.select_slider,
         "False alerts, at most",
         now.false_alerts,
@@ -120,7 +119,7 @@ def _settings(desk: Desk) -> None:
         format_func=phrases.a_day,
         help="How often chance alone may raise one. Allow more, and real ones come sooner.",
     )
-    state.control(
+    widgets.control(
         st.text_area,
         "Watch list, one term a line",
         "\n".join(now.watch),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from pages.ui import background, curves, show, state
+from pages.ui import background, curves, show, state, widgets
 from themeatlas.base.windowing import Windowing
 from themeatlas.figures import claims as figures
 from themeatlas.figures import diversity
@@ -30,7 +30,7 @@ _SIDES = {
 
 
 def found(desk: Desk, patience: float) -> Claims | None:
-    atlas, cues, wanted = st.session_state["drawn"], desk.records("cues"), desk.filter
+    atlas, cues, wanted = state.drawn(), desk.records("cues"), desk.filter
     corpus = atlas.settled.corpus if atlas else desk.corpus
     if not corpus or (desk.job.trouble and not atlas):
         return None
@@ -56,7 +56,7 @@ def panel(desk: Desk) -> bool:
         with st.container(key="claims", gap=None):
             state.say("Claims to check", "strong")
             for number, (story, mark) in enumerate(waiting[:_FIRST]):
-                if _card(claims, story, mark, f"claim-{number}", letters=70):
+                if _card(claims, story, mark, number, letters=70):
                     state.choose(rumors_view="claims")
                     st.switch_page("rumors.py")
     return bool(waiting)
@@ -84,7 +84,7 @@ def _listing(claims: Claims, marked: list[tuple[Story, Mark]], chosen: Story) ->
     shown = show.page_of(len(marked), _PAGE, "claims")
     with box:
         for number, (story, mark) in enumerate(marked[shown], shown.start):
-            _card(claims, story, mark, f"{'chosen' if story is chosen else 'claim'}-{number}")
+            _card(claims, story, mark, number, chosen=story is chosen)
 
 
 def _marked(desk: Desk, claims: Claims) -> list[tuple[Story, Mark]]:
@@ -92,11 +92,14 @@ def _marked(desk: Desk, claims: Claims) -> list[tuple[Story, Mark]]:
     return list(zip(claims.stories, marks, strict=True))
 
 
-def _card(claims: Claims, story: Story, mark: Mark, key: str, letters: int = 130) -> bool:
+def _card(
+    claims: Claims, story: Story, mark: Mark, number: int, letters: int = 130, chosen: bool = False
+) -> bool:
+    key = f"{'chosen' if chosen else 'claim'}-{number}"
     with st.container(border=True, key=f"card-{key}"):
         st.html(figures.card(story, mark, claims.timeline.corpus.unit, letters))
         return st.button(
-            f"Open claim {int(key.split('-')[-1]) + 1}",
+            f"Open claim {number + 1}",
             key=f"open-{key}",
             on_click=state.choose,
             kwargs={"story": story.name, "story_window": None},
@@ -123,7 +126,7 @@ def _story(desk: Desk, claims: Claims, story: Story, mark: Mark) -> None:
     if correction := figures.correction(claims, story):
         state.say(correction, "strong")
     with st.container(horizontal=True, vertical_alignment="center"):
-        side = state.switch("Posts", "story_view", _SIDES, size="small")
+        side = widgets.switch("Posts", "story_view", _SIDES, size="small")
         _link("All posts", claims, story, story.rows)
         _link("Repeats after the denial", claims, story, story.after_denial)
     if side == "firsts":
@@ -149,7 +152,7 @@ def _verdict(desk: Desk, mark: Mark) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Mark as", width="content")
-        state.control(
+        widgets.control(
             st.segmented_control,
             "Mark as",
             mark.verdict,
@@ -159,7 +162,7 @@ def _verdict(desk: Desk, mark: Mark) -> None:
             format_func=figures.VERDICT_NAMES.get,
             label_visibility="collapsed",
         )
-        state.control(
+        widgets.control(
             st.text_input,
             "Note",
             mark.note,

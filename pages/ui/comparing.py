@@ -1,13 +1,13 @@
-"""One theme in this data set and in a second."""
+"""One topic in this data set and in a second."""
 
 from pathlib import Path
 
 import streamlit as st
 
-from pages.ui import show, state
+from pages.ui import show, state, widgets
 from themeatlas.base.errors import explained
 from themeatlas.base.source import Source
-from themeatlas.figures import cards, charts, comparison, phrases
+from themeatlas.figures import cards, charts, comparison
 from themeatlas.figures.maps import TopicMaps, has_map
 from themeatlas.pipeline import comparing
 from themeatlas.pipeline.atlas import Atlas
@@ -16,6 +16,7 @@ from themeatlas.workspace import launch
 from themeatlas.workspace.uploads import keep_upload
 
 _STUDY = "second"
+_AXES = {"date": "By date", "peak": "Peaks lined up"}
 
 
 def life_cycles(atlas: Atlas, topic: Topic) -> None:
@@ -26,17 +27,16 @@ def life_cycles(atlas: Atlas, topic: Topic) -> None:
         return
     with st.container(horizontal=True):
         measures = {"share": "Share of posters", "strength": "Life cycle"}
-        measure = state.switch("Measure", "cycles_measure", measures)
-        axes = [("date", "By date"), ("peak", "Peaks lined up")]
-        axis = state.switch(
-            "Time", "axis", dict(axes[:: 1 if comparing.overlap(atlas, second) else -1])
-        )
+        measure = widgets.switch("Measure", "cycles_measure", measures)
+        axes = _AXES if comparing.overlap(atlas, second) else dict(reversed(_AXES.items()))
+        axis = widgets.switch("Time", "axis", axes)
     show.chart(comparison.curves(sides, measure, axis == "peak"))
-    for column, (each, theme) in zip(st.columns(2, gap="medium"), sides, strict=True):
+    for column, (each, its_topic) in zip(st.columns(2, gap="medium"), sides, strict=True):
         with column:
             state.say(comparison.data_set(each), "strong")
             with st.container(height=300, border=False):
-                st.html(cards.heading(theme) + cards.posts(each.posts(theme.id, limit=10)))
+                posts = each.posts(its_topic.id, limit=10)
+                st.html(cards.heading(its_topic) + cards.posts(posts))
 
 
 def snapshots(atlas: Atlas, topic: Topic, measure: str) -> None:
@@ -51,11 +51,10 @@ def _snapshot(atlas: Atlas, topic: Topic, measure: str, key: str) -> None:
     if not len(atlas.places):
         state.say("These posts have no places.", "notice")
         return
-    names, period = phrases.period_names(atlas.periods), None
-    if len(names) > 1:
-        look = {"format_func": names.__getitem__, "label_visibility": "collapsed"}
-        name, peak = f"{key}-{atlas.scope.key}-{topic.id}", atlas.peak(topic.id)
-        period = state.choice(st.select_slider, "Time", name, range(len(names)), peak, **look)
+    period = None
+    if len(atlas.periods) > 1:
+        name = f"{key}-{atlas.scope.key}-{topic.id}"
+        period = widgets.pick_period(atlas, "Time", name, atlas.peak(topic.id))
     maps = TopicMaps(atlas, topic.id, measure, period is not None)
     if has_map(atlas):
         show.draw(maps.map(period, show.look(610, 320)), key)
@@ -65,7 +64,7 @@ def _snapshot(atlas: Atlas, topic: Topic, measure: str, key: str) -> None:
 
 
 def _sides(atlas: Atlas, topic: Topic) -> list[tuple[Atlas, Topic]]:
-    """Both data sets, each with its theme. Until there is a second, the page ends here."""
+    """Both data sets, each with its topic. Until there is a second, the page ends here."""
     desk = state.desk()
     job = desk.studies.get(_STUDY)
     if job and job.running:
@@ -79,7 +78,7 @@ def _sides(atlas: Atlas, topic: Topic) -> list[tuple[Atlas, Topic]]:
         st.stop()
     alike = comparing.closest(topic, second)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        other = state.choice(
+        other = widgets.choice(
             st.selectbox,
             "Its closest match in the second data set",
             f"match-{second.scope.key}-{topic.id}",

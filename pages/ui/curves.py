@@ -1,11 +1,12 @@
 """Diversity curves side by side, and the settings behind them."""
 
 from datetime import datetime
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from pages.ui import background, show, state
+from pages.ui import background, show, state, widgets
 from themeatlas.base.progress import Progress
 from themeatlas.base.windowing import Windowing
 from themeatlas.figures import cards, claims, diversity, phrases
@@ -14,8 +15,7 @@ from themeatlas.pipeline.stories import Claims
 from themeatlas.rumors.diversity import WINDOWS
 from themeatlas.workspace.desk import Desk
 
-_MOST, _OFFERED = 6, 300
-_STORY, _TOPIC = "Claim: ", "Topic "
+_MOST = 6
 
 
 def page(desk: Desk, found: Claims) -> None:
@@ -42,10 +42,8 @@ def page(desk: Desk, found: Claims) -> None:
         if window:
             subtopics(shown[focus], window.number, "window", height=380)
         else:
-            names = [cards.shortened(curve.name, 50) for curve in shown]
-            options = {"format_func": names.__getitem__, "label_visibility": "collapsed"}
-            key = f"focus-{len(shown)}"
-            focus = state.choice(st.selectbox, "Curve", key, range(len(shown)), focus, **options)
+            names = dict(enumerate(cards.shortened(curve.name, 50) for curve in shown))
+            focus = widgets.unlabelled(st.selectbox, "Curve", f"focus-{len(shown)}", names, focus)
             _plot(diversity.against_volume(shown, focus, 300), "against-volume")
             state.say(diversity.growth(shown, focus), "quiet")
 
@@ -66,7 +64,7 @@ def subtopics(curve: Curve, number: int, choice: str, height: int | str = "conte
 
 def settings(desk: Desk) -> None:
     how = Windowing(**desk.records("windowing"))
-    state.control(
+    widgets.control(
         st.selectbox,
         "Window",
         how.window,
@@ -78,7 +76,7 @@ def settings(desk: Desk) -> None:
         ("edge_threshold", "Join posts whose words overlap by more than"),
         ("polish_threshold", "Join posts whose neighbours overlap by more than"),
     ):
-        state.control(
+        widgets.control(
             st.slider,
             label,
             getattr(how, name),
@@ -88,7 +86,7 @@ def settings(desk: Desk) -> None:
             step=0.05,
         )
     if corpus := desk.corpus:
-        state.control(
+        widgets.control(
             st.selectbox,
             "Column that names each post's story",
             corpus.roles.get("story", ""),
@@ -122,12 +120,10 @@ def moments(desk: Desk) -> None:
 
 def _chosen(desk: Desk, found: Claims) -> list[Curve] | None:
     """The baseline, and then the curves that the user picks or types."""
-    atlas = st.session_state["drawn"]
-    stories = {_STORY + cards.shortened(s.name, 60): s for s in found.stories[:_OFFERED][::-1]}
-    topics = {_TOPIC + phrases.title(topic): topic.id for topic in (atlas.notable if atlas else ())}
-    offered = [*reversed(stories), *topics]
-    picked = desk.choices.get("curves", offered[:1])
-    state.control(
+    atlas = state.drawn()
+    offered = diversity.on_offer(found, atlas)
+    picked = desk.choices.get("curves", list(offered)[:1])
+    widgets.control(
         st.multiselect,
         "Curves",
         picked,
@@ -135,21 +131,16 @@ def _chosen(desk: Desk, found: Claims) -> list[Curve] | None:
         options=list(dict.fromkeys([*picked, *offered])),
         accept_new_options=True,
         max_selections=_MOST,
+        wrap=True,
         placeholder="Type a keyword, or choose a claim or a topic",
         label_visibility="collapsed",
     )
 
     def work(progress: Progress) -> list[Curve]:
-        return [
-            found.curve(stories[name])
-            if name in stories
-            else found.topic_curve(atlas, topics[name], progress)
-            if name in topics
-            else found.keyword_curve(name, progress)
-            for name in picked
-        ]
+        return [offered.get(name, partial(found.keyword_curve, name))(progress) for name in picked]
 
-    made = background.result("curves", (found, picked), work, 0.4)
+    # A merge changes a topic's posts, and may leave its name.
+    made = background.result("curves", (found, picked, atlas and atlas.fitted), work, 0.4)
     if made is None:
         return None
     for curve in made:

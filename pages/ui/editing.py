@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from pages.ui.state import control, say
+from pages.ui.state import say
+from pages.ui.widgets import control
 from themeatlas.figures import findings, phrases
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.edits import MAX_LABEL, Edit, Wording

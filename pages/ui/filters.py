@@ -4,7 +4,7 @@ from datetime import date
 
 import streamlit as st
 
-from pages.ui.state import control
+from pages.ui.widgets import control
 from themeatlas.base.settings import Area
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.selection import areas

@@ -17,11 +17,10 @@ def page(atlas: Atlas) -> None:
             f"**Stability:** it comes back under {judging.SEEDS} other seeds."
         )
         scores = state.study(
-            "quality",
-            "Score the topics",
-            lambda progress: tables.by_topic(atlas, judging.quality(atlas, progress)),
+            "quality", "Score the topics", lambda progress: judging.quality(atlas, progress)
         )
         if scores is not None:
+            scores = tables.by_topic(atlas, scores)
             bar = st.column_config.ProgressColumn(
                 format="%.2f", min_value=0, max_value=1, width=100
             )

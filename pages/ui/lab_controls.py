@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui.state import control
+from pages.ui.widgets import control
 from themeatlas.base.settings import MODELS
 from themeatlas.figures.lab_charts import grid_name
 from themeatlas.lab import experiments

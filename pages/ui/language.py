@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import state
+from pages.ui import state, widgets
 from themeatlas.figures.words import commonest_words, languages_found
 from themeatlas.workspace.desk import Desk
 
@@ -12,7 +12,7 @@ def panel(desk: Desk) -> None:
     if desk.atlas:
         state.say(languages_found(desk.atlas.text))
         state.say(commonest_words(desk.atlas.text))
-    state.control(
+    widgets.control(
         st.text_input,
         "Your own stop words",
         ", ".join(desk.settings.stop_words),
@@ -20,13 +20,13 @@ def panel(desk: Desk) -> None:
         placeholder="Words to leave out of topics, between commas",
     )
     forms, pairs = st.columns(2)
-    state.control(
+    widgets.control(
         forms.toggle,
         "Count forms of a word as one (flood, floods, flooding)",
         desk.settings.stem,
         lambda on: desk.refit(stem=on),
     )
-    state.control(
+    widgets.control(
         pairs.toggle,
         "Keep phrases together (storm surge)",
         desk.settings.phrases,

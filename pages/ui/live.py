@@ -7,7 +7,7 @@ from time import monotonic
 import pandas as pd
 import streamlit as st
 
-from pages.ui import state
+from pages.ui import show, state, widgets
 from themeatlas.base.errors import EXPECTED
 from themeatlas.base.progress import Progress
 from themeatlas.figures import alerts, phrases
@@ -49,7 +49,7 @@ def bar(desk: Desk, following: bool) -> None:
     st.session_state["pulse"] = monotonic(), _signs(desk, following)
     with st.container(horizontal=True, vertical_alignment="center", key="live"):
         _pulse(desk, following, watch)
-        state.control(
+        widgets.control(
             st.segmented_control,
             "Latest hours",
             desk.filter.last_hours or 0,
@@ -80,7 +80,7 @@ def _pulse(desk: Desk, following: bool, watch: Watch | None) -> None:
             desk.job.wait(0.3)
         if calm and _signs(desk, following) != signs:
             st.rerun()
-        project, atlas = desk.keeper.project if desk.keeper else "", st.session_state["drawn"]
+        project, atlas = desk.keeper.project if desk.keeper else "", state.drawn()
         with st.container(horizontal=True, vertical_alignment="center"):
             state.say(_line(desk, watch), "strong")
             known = desk.project
@@ -111,7 +111,7 @@ def _line(desk: Desk, watch: Watch | None) -> str:
 
 def _drill(desk: Desk, watch: Watch | None) -> None:
     if watch and isinstance(watch.posts, Replay) and watch.posts.left:
-        state.control(
+        widgets.control(
             st.selectbox,
             "Speed",
             watch.speed,
@@ -119,11 +119,11 @@ def _drill(desk: Desk, watch: Watch | None) -> None:
             options=sorted({*SPEEDS, watch.speed}),
             format_func=phrases.pace,
             label_visibility="collapsed",
-            width=190,
+            width=180,
         )
         label = "Go on" if watch.paused else "Pause"
         st.button(label, on_click=setattr, args=(watch, "paused", not watch.paused), key="pause")
-    with st.popover("End the drill"):
+    with st.popover("End" if show.on_phone() else "End the drill"):
         state.say("Its copy of the posts goes, with its alerts and notes. Your own project stays.")
         st.button("End it for everyone", on_click=watches.end_drill, args=(desk,), type="primary")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui import state
+from pages.ui import state, widgets
 from themeatlas.base.errors import explained
 from themeatlas.figures import locating
 from themeatlas.workspace.desk import Desk
@@ -34,7 +34,7 @@ def panel(desk: Desk) -> None:
     st.subheader("Where the posts are")
     way, *files = st.columns(3, gap="medium")
     with way:
-        state.control(
+        widgets.control(
             st.selectbox,
             "Locate posts by",
             desk.source.locate,

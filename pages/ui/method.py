@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui.state import control
+from pages.ui.widgets import control
 from themeatlas.base.settings import (
     ADVANCED_MODELS,
     MAX_SEEDED,

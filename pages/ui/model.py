@@ -3,8 +3,7 @@
 import streamlit as st
 
 from pages.ui import show, state
-from themeatlas.figures import cards, model_views
-from themeatlas.figures.palette import GREY, colour
+from themeatlas.figures import model_views
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.chunking import telling_posts
 from themeatlas.pipeline.fitting import model_details
@@ -44,8 +43,7 @@ def time_and_place(atlas: Atlas, topic: Topic) -> None:
         state.say(model_views.fitted_place(details, topic.id), "strong")
         if details.has_position(topic.id):
             show.draw(model_views.position_map(details, topic.id, show.look(410, 380)), "position")
-            hue = colour(topic.id)
-            st.html(cards.key([(hue, hue, "fitted position"), (GREY, GREY, "its chunks")]))
+            st.html(model_views.position_key(topic.id))
     with posts:
         state.say("Its posts, in chunks", "strong")
         with st.container(height=400, border=False):

@@ -5,7 +5,8 @@ from io import BytesIO
 
 import streamlit as st
 
-from pages.ui.state import control, say
+from pages.ui.state import say
+from pages.ui.widgets import control
 from themeatlas.base.errors import EXPECTED, explained
 from themeatlas.figures import phrases
 from themeatlas.live.watches import delete_project

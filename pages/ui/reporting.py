@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.ui import show, state
+from pages.ui import show, state, widgets
 from themeatlas.base.errors import EXPECTED, explained
 from themeatlas.base.progress import Progress
 from themeatlas.figures import sheets
@@ -44,14 +44,13 @@ class _Made:
 
 
 def menu(desk: Desk) -> None:
-    if not (atlas := st.session_state["drawn"]):
+    if not (atlas := state.drawn()):
         return
     label = "Report" if show.on_phone() else "Report and figures"
     popover = st.popover(label, icon=":material/description:", key="report", on_change="rerun")
     if not popover.open:
         # Kept, an old file would later be offered as the news.
-        if job := st.session_state.pop("report-job", None):
-            job.cancel()
+        _drop_job()
         return
     with popover, st.container(width=400, gap="xsmall"):
         suffix = st.selectbox("Make", list(_KINDS), format_func=_KINDS.__getitem__)
@@ -93,7 +92,7 @@ def table_download(
 
 def _notes(desk: Desk) -> str:
     kind, key = HANDOVER
-    return state.control(
+    return widgets.control(
         st.text_area,
         "Handover notes",
         desk.records(kind).get(key, ""),
@@ -121,7 +120,9 @@ def _making(situation: Situation, suffix: str, what: str) -> None:
     """The file is made first and then offered, so that a failure can be put into words."""
     inputs = suffix, what, situation.include, situation.notes, situation.wanted
     job = st.session_state.get("report-job")
-    job = job if job and job.inputs == inputs else None
+    if job and job.inputs != inputs:
+        _drop_job()
+        job = None
     if job and job.running:
         state.progress(job, job.cancel, "cancel-report")
     elif job and (made := job.result):
@@ -142,6 +143,11 @@ def _making(situation: Situation, suffix: str, what: str) -> None:
                 lambda progress: _make(situation, suffix, what, progress), inputs
             )
             st.rerun()
+
+
+def _drop_job() -> None:
+    if job := st.session_state.pop("report-job", None):
+        job.cancel()
 
 
 def _make(situation: Situation, suffix: str, what: str, progress: Progress) -> _Made:

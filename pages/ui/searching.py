@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from pages.ui import background, reporting, show, state
+from pages.ui import background, reporting, show, state, widgets
 from themeatlas.base.progress import Progress
 from themeatlas.figures import listings, matches
 from themeatlas.pipeline.atlas import Atlas
@@ -28,7 +28,7 @@ _LABELS = {
 _MENTIONED = {"place": "mentioned_place", "period": "mentioned_day"}
 _ORDERS = {"latest": "Latest", "earliest": "Earliest", "repeated": "Most repeated"}
 _CLOUDS = {"tfidf": "Telling words (TF-IDF)", "tf": "Common words (TF)"}
-_EXAMPLE = 'Search: flood basement, "no power" -joke'
+_EXAMPLE = 'flood, "no power" -joke'
 _PROMPT_POSTS = 10_000_000
 """Among more posts than this, a search may take long enough to need a bar."""
 
@@ -44,12 +44,12 @@ def form(atlas: Atlas) -> Index | None:
                 "Search all posts", "link-wider", on_click=_change, kwargs=wider, type="tertiary"
             )
     with st.container(horizontal=True, vertical_alignment="center"):
-        state.control(
+        widgets.control(
             st.text_input,
             "Search words",
             query.words,
             lambda typed: _change(words=typed),
-            placeholder="Search" if show.on_phone() else _EXAMPLE,
+            placeholder=_EXAMPLE if show.on_phone() else f"Search: {_EXAMPLE}",
             label_visibility="collapsed",
             icon=":material/search:",
             max_chars=500,
@@ -141,7 +141,7 @@ def _list(shown: listings.Posts) -> None:
     state.say(shown.headline, "strong")
     with st.container(horizontal=True, vertical_alignment="center"):
         orders = _ORDERS if shown.found.strength is None else {"best": "Best match"} | _ORDERS
-        order = state.switch("Order", "search_order", orders, size="small")
+        order = widgets.switch("Order", "search_order", orders, size="small")
         label = listings.download_label(shown.size)
         table = partial(matches.download, shown.found, order)
         reporting.table_download(label, "posts", table, type="tertiary")
@@ -184,8 +184,8 @@ def _switches(query: Query) -> None:
             state.choose(search_by=_by() | {name} if on else _by() - {name})
 
         hint = "Go by what the text speaks of, and not by where and when it was posted."
-        state.control(st.toggle, label, _facet(name) != name, turn, help=hint)
-    state.control(
+        widgets.control(st.toggle, label, _facet(name) != name, turn, help=hint)
+    widgets.control(
         st.toggle,
         "Reposts",
         query.copies,
@@ -196,7 +196,7 @@ def _switches(query: Query) -> None:
 
 def _picker(found: Matches, name: str) -> None:
     offered = matches.options(found, name)
-    state.control(
+    widgets.control(
         st.multiselect,
         _LABELS[name],
         list(getattr(found.query, name)),
@@ -214,7 +214,7 @@ def _picker(found: Matches, name: str) -> None:
 def _picture(shown: listings.Posts, name: str) -> None:
     found = shown.found
     views = {"map": "Map"} | _CLOUDS if matches.has_map(found, name) else _CLOUDS
-    state.switch("Picture", "search_picture", views, size="small")
+    widgets.switch("Picture", "search_picture", views, size="small")
     if shown.cloud:
         st.html(shown.cloud)
     else:

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui import guards, state
+from pages.ui import guards, state, widgets
 from themeatlas.figures import cards, charts, locating, phrases
 from themeatlas.figures.charts import Spot
 from themeatlas.figures.decks import Deck, Look
@@ -54,7 +54,7 @@ def draw(deck: Deck, key: str, on_click: Callable[[dict], object] | None = None)
     # A map keeps its viewport while its key stays the same, so new posts must not change that.
     if (desk := state.desk()).is_live and desk.keeper:
         held = st.session_state.setdefault("viewports", {})
-        fitted = len(atlas.settled.corpus) if (atlas := st.session_state["drawn"]) else 0
+        fitted = len(atlas.settled.corpus) if (atlas := state.drawn()) else 0
         asked = key, desk.keeper.project, desk.filter.area, fitted < _FEW_POSTS
         deck.initial_view_state = held.setdefault(asked, deck.initial_view_state)
     key = f"{key}-{deck.initial_view_state.zoom}-{deck.initial_view_state.latitude}"
@@ -93,12 +93,13 @@ def topic_map(maps: TopicMaps, period: int | None, key: str, width: int, height:
         plot(charts.place_bars(maps, period, height), key)
 
 
-def card(html: str, topic: Topic, in_grid: bool = False) -> None:
-    """A card that opens its topic."""
+def card(atlas: Atlas, topic: Topic, in_grid: bool = False) -> None:
+    """A card that opens its topic: a word cloud in a grid, and otherwise a summary."""
+    html = (cards.cloud_card if in_grid else cards.summary)(atlas, topic)
     with st.container(
         border=True, key=f"card-{topic.id}", height="stretch" if in_grid else "content"
     ):
-        st.html(html + _category(topic))
+        st.html(html + _category(atlas, topic))
         if st.button(f"Open topic {topic.id + 1}", key=f"open-{topic.id}"):
             open_topic(topic.id)
 
@@ -125,8 +126,8 @@ def page_of(items: int, size: int, key: str) -> slice:
     return slice((page - 1) * size, page * size)
 
 
-def _category(topic: Topic) -> str:
-    found = categories(st.session_state["drawn"], state.desk().records("categories"))
+def _category(atlas: Atlas, topic: Topic) -> str:
+    found = categories(atlas, state.desk().records("categories"))
     return cards.category(found[topic.id])
 
 
@@ -155,7 +156,7 @@ def _links(atlas: Atlas, spot: Spot) -> None:
         for view, label in views.items():
             if st.button(label, type="tertiary", key=f"link-{view}"):
                 open_posts(view=view, topic=spot.topic, place=place, period=spot.period)
-        if category := _category(atlas.topics[spot.topic]):
+        if category := _category(atlas, atlas.topics[spot.topic]):
             st.html(category, width="content")
 
 
@@ -180,7 +181,7 @@ def posts(
     if by_state:
         states = atlas.by_state(*at)
         names = {name: f"{name.capitalize()} {len(entries):,}" for name, entries in states.items()}
-        shown = state.switch("Posts", "posts_view", {"typical": "Typical"} | names, size="small")
+        shown = widgets.switch("Posts", "posts_view", {"typical": "Typical"} | names, size="small")
     with st.container(height=height, border=False):
         if shown == "typical":
             table = atlas.posts(*at, limit=_POSTS)

@@ -1,14 +1,13 @@
-"""The desk behind this tab, and widgets that show and change what is on it."""
+"""The desk behind this tab, its results, and the progress of its work."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
 from themeatlas.base.progress import Progress
-from themeatlas.figures import cards, phrases
+from themeatlas.figures import cards
 from themeatlas.pipeline.atlas import Atlas
-from themeatlas.pipeline.results import Topic
 from themeatlas.workspace.desk import Desk
 from themeatlas.workspace.desks import desk_for
 from themeatlas.workspace.jobs import Job
@@ -51,9 +50,14 @@ def desk() -> Desk:
     return st.session_state["attached"]
 
 
+def drawn() -> Atlas | None:
+    """The results of this run. A job may change the desk's own while the page is drawn."""
+    return st.session_state["drawn"]
+
+
 def atlas() -> Atlas:
     """The results for a page that cannot do without them. Otherwise the page ends here."""
-    found = st.session_state["drawn"]  # a job may change the desk's while the page is drawn
+    found = drawn()
     if not found or not found.notable:
         if found:
             say(cards.why_no_topics(found), "notice")
@@ -73,7 +77,7 @@ def say(words: str, kind: str = "") -> None:
 @st.fragment(run_every=0.3)
 def progress(job: Job, cancel: Callable[[], None], key: str = "cancel") -> None:
     """A bar that follows a job, and redraws the page when the job ends or has results to show."""
-    if not job.running or desk().atlas is not st.session_state["drawn"]:
+    if not job.running or desk().atlas is not drawn():
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         st.progress(job.fraction, f"{job.doing}… {job.countdown}".rstrip())
@@ -92,73 +96,5 @@ def study(name: str, label: str, work: Callable[[Progress], Any]) -> Any:
     return job.result if job else None
 
 
-def control(widget: Callable, label: str, value: Any, change: Callable, **options: Any) -> Any:
-    """A widget that always shows `value`, and hands what the user sets to `change`.
-
-    When the value changes for another reason, a new widget takes over. If the old one were told,
-    the browser could still answer with its old value, which would be taken for the user's wish.
-    So too when the value is worded anew, as the browser knows an option only by its wording.
-    """
-    name = options.pop("key", label)
-    known = st.session_state.setdefault("controls", {})
-
-    def worded(value: Any) -> tuple:
-        wording, offered = options.get("format_func", str), options.get("options", ())
-        picked = value if isinstance(value, list) else [value]
-        return value, [wording(each) for each in picked if each in offered]
-
-    version, shown = known.get(name, (0, worded(value)))
-    version += shown != worded(value)
-    known[name] = version, worded(value)
-    key = f"{name}-{version}"
-
-    def changed() -> None:
-        # A widget that has left the page may repeat its last value, which is no new wish.
-        if known[name][0] == version and known[name][1] != worded(st.session_state[key]):
-            known[name] = version, worded(st.session_state[key])
-            change(st.session_state[key])
-
-    if widget.__name__ == "selectbox":
-        offered = list(options["options"])
-        if "index" not in options:
-            options["index"] = offered.index(value) if value in offered else None
-        elif key not in st.session_state and value in offered:
-            st.session_state[key] = value  # only a box with no default can be emptied again
-    else:
-        options[
-            "default"
-            if widget.__name__ in ("multiselect", "pills", "segmented_control")
-            else "value"
-        ] = value
-    return widget(label, key=key, on_change=changed, **options)
-
-
 def choose(**choices: Any) -> None:
     desk().choices.update(choices)
-
-
-def choice(
-    widget: Callable, label: str, name: str, options: Sequence, default: Any, **more: Any
-) -> Any:
-    """Pick among `options`. The pick is kept under `name` for every page, while it is on offer."""
-    value = desk().choices.get(name, default)
-    picked = value if isinstance(default, list) else [value]
-    value = value if all(each in options for each in picked) else default
-    return control(
-        widget, label, value, lambda new: choose(**{name: new}), key=name, options=options, **more
-    )
-
-
-def switch(label: str, name: str, options: dict[str, str], **more: Any) -> str:
-    """One of a few views or measures, the first by default."""
-    more = {"format_func": options.get, "required": True, "label_visibility": "collapsed"} | more
-    more["wrap"] = True  # or a phone would hide the last views
-    return choice(st.segmented_control, label, name, list(options), next(iter(options)), **more)
-
-
-def pick_topic(shown: Atlas, label: str = "Topic", name: str = "topic", rank: int = 0) -> Topic:
-    ids = [topic.id for topic in shown.notable]
-    titles = {topic.id: phrases.title(topic) for topic in shown.notable}
-    default = ids[min(rank, len(ids) - 1)]
-    options = {"format_func": titles.get, "label_visibility": "collapsed", "width": 300}
-    return shown.topics[choice(st.selectbox, label, name, ids, default, **options)]

@@ -2,11 +2,10 @@
 
 import streamlit as st
 
-from pages.ui import show, state
+from pages.ui import show, state, widgets
 from themeatlas.figures import cards, charts, findings, maps, tables
 from themeatlas.figures.charts import Spot
 from themeatlas.figures.clouds import cloud
-from themeatlas.figures.palette import GREY, colour
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.results import Topic
 
@@ -40,18 +39,9 @@ def _map(atlas: Atlas, topic: Topic) -> None:
         state.say("These posts have no places, so there is no map.", "notice")
         return
     views = {"posts": "Posts and hotspots", "share": "Share by place"}
-    if maps.has_map(atlas) and state.switch("Map", "topic_map_view", views) == "posts":
+    if maps.has_map(atlas) and widgets.switch("Map", "topic_map_view", views) == "posts":
         show.draw(maps.hotspot_map(atlas, topic, show.look(450, 450)), "hotspots")
-        hue = colour(topic.id)
-        st.html(
-            cards.key(
-                [
-                    (hue, hue, "its posts"),
-                    (GREY, GREY, "other posts (a sample)"),
-                    ("none", hue, "hotspot"),
-                ]
-            )
-        )
+        st.html(cards.hotspot_key(topic))
     else:
         whole = maps.TopicMaps(atlas, topic.id, "share", by_period=False)
         show.topic_map(whole, None, "topic", 450, 450)

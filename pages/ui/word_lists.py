@@ -1,8 +1,11 @@
-"""The terms behind urgent reports, purposes and categories, for the user to rewrite."""
+"""The terms behind urgent reports, purposes, categories and doubt, for the user to rewrite."""
+
+from collections.abc import Iterable
 
 import streamlit as st
 
-from pages.ui import state, terms
+from pages.ui import state, widgets
+from themeatlas.base.settings import typed_phrases
 from themeatlas.figures.claims import CUE_NAMES
 from themeatlas.figures.matches import PURPOSE_NAMES
 from themeatlas.figures.urgent import SIGN_NAMES
@@ -23,7 +26,7 @@ _FILES = {"urgent": SIGNS, "purposes": SEEDS, "categories": TAXONOMY, "cues": CU
 
 
 def page(desk: Desk) -> None:
-    kind = state.switch("Lists", "lists_view", _KINDS)
+    kind = widgets.switch("Lists", "lists_view", _KINDS)
     st.caption(
         "One term a line. `flood*` takes any ending, `roof/attic` is either word, and "
         "`trapped ... rubble` lets up to three words come between. Changes are kept for this file."
@@ -31,7 +34,7 @@ def page(desk: Desk) -> None:
     lists = term_lists(_FILES[kind], desk.records(kind))
     names = SIGN_NAMES | PURPOSE_NAMES | CUE_NAMES if kind != "categories" else {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = state.choice(
+        name = widgets.choice(
             st.selectbox,
             "List",
             f"list-{kind}",
@@ -40,9 +43,26 @@ def page(desk: Desk) -> None:
             format_func=lambda name: names.get(name, name),
         )
         if kind == "categories":
-            state.control(st.text_input, "New category", "", _add_category, max_chars=30)
+            widgets.control(st.text_input, "New category", "", _add_category, max_chars=30)
     with st.container(key="word-list"):
-        terms.editor(kind, lists, {name: "Terms"})
+        _editor(desk, kind, name, lists[name])
+
+
+def _editor(desk: Desk, kind: str, name: str, terms: Iterable[str]) -> None:
+    widgets.control(
+        st.text_area,
+        "Terms",
+        "\n".join(terms),
+        lambda typed: desk.record(kind, name, typed_phrases(typed)),
+        key=f"{kind}-{name}",
+    )
+    if name in desk.records(kind):
+        st.button(
+            "Back to the built-in list",
+            on_click=desk.record,
+            args=(kind, name, None),
+            type="tertiary",
+        )
 
 
 def _add_category(name: str) -> None:

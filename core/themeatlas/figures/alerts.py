@@ -26,8 +26,9 @@ _NEAR_KM = 30
 _NO_TAGS = str.maketrans("<>", "\u2039\u203a")
 
 
-def headline(waiting: int) -> str:
-    return phrases.amount(waiting, "open alerts") if waiting else "No open alerts"
+def headline(waiting: int, acknowledged: int = 0) -> str:
+    lead = phrases.amount(waiting, "open alerts") if waiting else "No open alerts"
+    return lead + f", {acknowledged:,} acknowledged" * bool(acknowledged)
 
 
 def what(alert: Alert) -> str:

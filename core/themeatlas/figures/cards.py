@@ -43,17 +43,17 @@ def summary(atlas: Atlas, topic: Topic) -> str:
 
 
 def cloud_card(atlas: Atlas, topic: Topic) -> str:
-    tag = f'<span class="tag">{findings.SECTIONS[atlas.section(topic)]}</span>' * (
-        atlas.section(topic) != "event"
-        and (atlas.section(topic) != "everyday" or can_have_events(atlas))
-    )
+    section = atlas.section(topic)
+    usual = section == "event" or (section == "everyday" and not can_have_events(atlas))
+    tag = "" if usual else f'<span class="tag">{findings.SECTIONS[section]}</span>'
     facts = _where_and_when(atlas, topic) or phrases.size(atlas, topic)
     return heading(topic) + cloud(topic) + text(facts, "quiet") + tag
 
 
 def quiet_places(atlas: Atlas, most: int) -> str:
     lines = [findings.quiet(atlas, found) for found in atlas.quiet_places]
-    lines[most:] = [f"And {len(lines) - most} more, marked on the map."] * (len(lines) > most)
+    if len(lines) > most:
+        lines[most:] = [f"And {len(lines) - most} more{', marked on the map' * has_map(atlas)}."]
     warning = "<b>Gone quiet.</b> Silence can mean that a place is cut off."
     return (
         f'<div class="quiet-places"><p class="atlas">{warning}</p>{"".join(map(text, lines))}</div>'
@@ -125,6 +125,12 @@ def legend(maps: TopicMaps) -> str:
             ("none", "transparent", "blank: no posts"),
         ]
     )
+
+
+def hotspot_key(topic: Topic) -> str:
+    hue = colour(topic.id)
+    others = GREY, GREY, "other posts (a sample)"
+    return key([(hue, hue, "its posts"), others, ("none", hue, "hotspot")])
 
 
 def key(entries: Iterable[tuple[str, str, str]]) -> str:

@@ -20,7 +20,7 @@ from themeatlas.pipeline.results import Topic
 
 _MAX_BARS = 20
 _MAX_CLICKABLE = 5_000
-_UNDIMMED = {"marker": {"opacity": 1}}
+UNDIMMED = {"marker": {"opacity": 1}}
 """plotly would fade all but the clicked point, and pale means uncertain."""
 
 
@@ -72,20 +72,24 @@ def curves(atlas: Atlas, spots: Sequence[Spot], measure: str, height: int = 380)
                     "line": {"color": hue, "width": 1},
                 },
                 "selected": {"marker": {"size": 12}},
-                "unselected": _UNDIMMED,
+                "unselected": UNDIMMED,
                 "text": cycle["note"].fillna("").tolist(),
                 "customdata": [[spot.topic, spot.place, period] for period in cycle.index],
                 "hovertemplate": "%{text}<extra>%{fullData.name}</extra>",
             }
         )
-    title = f"Share of {atlas.unit}" if measure == "share" else "Share of the topic's words"
-    axis: dict = {"title": {"text": title}, "tickformat": ".1~%", "rangemode": "tozero"}
+    axis = measure_axis(measure, atlas.unit)
     if not any((trace["y"] > 0).any() for trace in traces):
         axis["range"] = [0, 1]  # plotly's own choice runs to 400%
     shapes = (
         _hotspot_bands(atlas, spots[0].topic) if len({spot.topic for spot in spots}) == 1 else []
     )
     return framed(traces, height, yaxis=axis, showlegend=len(spots) > 1, shapes=shapes)
+
+
+def measure_axis(measure: str, whom: str) -> dict:
+    title = f"Share of {whom}" if measure == "share" else "Share of the topic's words"
+    return {"title": {"text": title}, "tickformat": ".1~%", "rangemode": "tozero"}
 
 
 def heatmap(atlas: Atlas, topics: Sequence[Topic], letters: int = 45) -> go.Figure:
@@ -176,7 +180,7 @@ def place_bars(maps: TopicMaps, period: int | None, height: int) -> go.Figure:
             "color": [faded(hue, 0.12 if thin else 0.85) for thin in cells["thin"]],
             "line": {"color": hue, "width": 1},
         },
-        "unselected": _UNDIMMED,
+        "unselected": UNDIMMED,
         "hovertext": cells["note"].tolist(),
         "hoverinfo": "y+text",
         "customdata": [[maps.topic, place, period] for place in cells.index],

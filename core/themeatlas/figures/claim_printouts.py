@@ -13,12 +13,11 @@ CAVEAT = "A high rank means “check this soon”, not “false”. Nor does a l
 
 def reasons(story: Story, unit: str) -> list[str]:
     """Why a story ranks where it does, weightiest first."""
-    doubt = [f"{story.denying:,} {'denies' if story.denying == 1 else 'deny'}"] * bool(
-        story.denying
-    )
-    doubt += [f"{story.questioning:,} question{'s' * (story.questioning == 1)}"] * bool(
-        story.questioning
-    )
+    doubt = []
+    if story.denying:
+        doubt.append(f"{story.denying:,} {'denies' if story.denying == 1 else 'deny'}")
+    if story.questioning:
+        doubt.append(f"{story.questioning:,} question{'s' * (story.questioning == 1)}")
     found = [
         (True, f"{phrases.amount(story.claiming, unit)} passed it on"),
         (True, f"{' and '.join(doubt)} it" if doubt else "no doubt seen"),

@@ -29,6 +29,11 @@ STANCES = {
     Stance.OTHER: ("Other talk", GREY),
 }
 VERDICT_NAMES = {"confirmed": "Confirmed", "false": "False", "dismissed": "Dismissed"}
+_FIRSTS = {
+    Stance.CLAIM: "First post",
+    Stance.QUESTION: "First question",
+    Stance.DENIAL: "First denial",
+}
 _DOTS = 2_000
 
 
@@ -61,9 +66,7 @@ def correction(claims: Claims, story: Story) -> str:
 
 def milestones(claims: Claims, story: Story) -> str:
     """The first post, the first question and the first denial."""
-    names = {Stance.CLAIM: "First post", Stance.QUESTION: "First question"}
-    names[Stance.DENIAL] = "First denial"
-    firsts = {name: rows[0] for stance, name in names.items() if len(rows := story.taking(stance))}
+    firsts = {name: rows[0] for kind, name in _FIRSTS.items() if len(rows := story.taking(kind))}
     table = claims.timeline.table(np.array(list(firsts.values()), int))
     return cards.posts(table.assign(copies=0, about=list(firsts)))
 

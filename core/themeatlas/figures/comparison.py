@@ -1,4 +1,4 @@
-"""One theme in two data sets."""
+"""One topic in two data sets."""
 
 from collections.abc import Sequence
 from html import escape
@@ -28,7 +28,7 @@ def verdict(topic: Topic, other: Topic, likeness: float) -> str:
     if likeness >= RELATED and shared:
         return f"Both use the words {phrases.listed(shared, 6)}."
     return (
-        "These two have few words in common, so they may not be the same theme. To look for it "
+        "These two have few words in common, so they may not be the same topic. To look for it "
         "in both, choose the model Themes on the Topics page and give it seed words."
     )
 
@@ -51,11 +51,6 @@ def curves(sides: Sequence[tuple[Atlas, Topic]], measure: str, from_peak: bool) 
         trace["line"]["color"] = trace["marker"]["line"]["color"] = hue
         trace["marker"]["color"] = np.where(solid, hue, faded(hue, 0))
         traces.append(trace)
-    title = "Share of those who posted" if measure == "share" else "Share of the topic's words"
     across = f"{'Hours' if hourly else 'Days'} from each one's peak" * from_peak
-    return charts.framed(
-        traces,
-        340,
-        xaxis={"title": {"text": across}},
-        yaxis={"title": {"text": title}, "tickformat": ".1~%", "rangemode": "tozero"},
-    )
+    up = charts.measure_axis(measure, "those who posted")
+    return charts.framed(traces, 340, xaxis={"title": {"text": across}}, yaxis=up)

@@ -12,6 +12,7 @@ from pydeck.bindings.json_tools import default_serialize
 from pydeck.types import String
 
 from themeatlas.figures.basemap import MAX_ZOOM, TILE_PIXELS, latitude, mercator
+from themeatlas.figures.palette import GREY, INK, rgb
 from themeatlas.geo.extent import extent_of
 
 
@@ -93,7 +94,7 @@ def deck(
         layers=[*layers, *(above or [])],
         views=[pydeck.View("MapView", controller=True, repeat=True)],
         initial_view_state=view,
-        tooltip={"text": "{tip}", "style": {"color": "white", "backgroundColor": "#1B2430"}},
+        tooltip={"text": "{tip}", "style": {"color": "white", "backgroundColor": INK}},
         **(streets if look.streets else {"map_provider": None}),
     )
 
@@ -116,7 +117,7 @@ def _ground(look: Look) -> pydeck.Layer:
         look,
         stroked=False,
         get_fill_color=land_colour(look),
-        get_line_color=[138, 148, 160, 150],
+        get_line_color=[*rgb(GREY), 150],
         line_width_units=String("pixels"),
     )
 

@@ -1,27 +1,30 @@
 """Volume and diversity, over time and against each other. Each point carries its window."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from themeatlas.base.progress import Progress
 from themeatlas.figures import cards, phrases
-from themeatlas.figures.charts import framed
+from themeatlas.figures.charts import UNDIMMED, framed
 from themeatlas.figures.claims import STANCES
-from themeatlas.figures.palette import GREY, colour, faded
+from themeatlas.figures.palette import GREY, INK, colour, faded
+from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.curves import Curve
-from themeatlas.pipeline.stories import Story
+from themeatlas.pipeline.stories import Claims, Story
 from themeatlas.rumors.diversity import MIN_RANGE, MIN_WINDOWS
 from themeatlas.rumors.stream import Stance
 
 Moments = Mapping[str, str]
 """The user's marks: a label for each time, which is in ISO 8601 with its offset."""
 
-_MAX_POINTS = 5_000
-_STEADY = {"unselected": {"marker": {"opacity": 1}}}
+_MAX_POINTS, _OFFERED = 5_000, 300
+_STEADY = {"unselected": UNDIMMED}
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,21 @@ class Window:
 
     curve: int
     number: int
+
+
+def on_offer(found: Claims, atlas: Atlas | None) -> dict[str, Callable[[Progress], Curve]]:
+    """How to make each story's curve and each topic's, by the name that it is picked by."""
+
+    def of_story(story: Story, progress: Progress) -> Curve:
+        return found.curve(story)
+
+    makers: dict[str, Callable[[Progress], Curve]] = {}
+    for story in found.stories[:_OFFERED]:
+        makers.setdefault(f"Claim: {cards.shortened(story.name, 60)}", partial(of_story, story))
+    if atlas:
+        for topic in atlas.notable:
+            makers[f"Topic {phrases.title(topic)}"] = partial(found.topic_curve, atlas, topic.id)
+    return makers
 
 
 def story_chart(story: Story, curve: Curve, moments: Moments, height: int) -> go.Figure:
@@ -51,7 +69,7 @@ def story_chart(story: Story, curve: Curve, moments: Moments, height: int) -> go
             "name": "Subtopics",
             "x": starts + pd.Timedelta(seconds=periods.seconds / 2),
             "y": windows["subtopics"],
-            "marker": {"color": "#1B2430", "size": 5, "line": {"color": "white", "width": 1}},
+            "marker": {"color": INK, "size": 5, "line": {"color": "white", "width": 1}},
         }
     )
     marks = dict(moments)
@@ -76,14 +94,14 @@ def story_key(chart: go.Figure) -> str:
     bars = [
         (bar.marker.color, "transparent", bar.name) for bar in chart.select_traces({"type": "bar"})
     ]
-    return cards.key([*bars, ("#1B2430", "white", "Subtopics: how many different things are said")])
+    return cards.key([*bars, (INK, "white", "Subtopics: how many different things are said")])
 
 
 def over_time(curves: Sequence[Curve], moments: Moments, height: int) -> go.Figure:
     """Volume above and diversity below. The first curve is the baseline."""
     traces = []
     for number, curve in enumerate(curves):
-        windows = curve.windows.nlargest(_MAX_POINTS, "posts").sort_index()
+        windows = _lively(curve.windows)
         # A row after each stretch of windows breaks the line there.
         windows = windows.reindex(windows.index.union(windows.index + 1))
         for measure, axis in (("posts", "y2"), ("subtopics", "y")):
@@ -171,10 +189,7 @@ def growth(curves: Sequence[Curve], number: int) -> str:
     sentences = [f"Pearson's r is {curve.growth.r:.2f}."]
     for other in curves:
         if other is not curve and other.growth:
-            name, (low, high) = (
-                cards.shortened(other.name, 30),
-                (other.growth.low, other.growth.high),
-            )
+            name, low, high = cards.shortened(other.name, 30), other.growth.low, other.growth.high
             sentences.append(
                 f"“{name}” has r {other.growth.r:.2f}, slopes {high.slope:.2f} and {low.slope:.2f}."
                 if curve.comparable(other)

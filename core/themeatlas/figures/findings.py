@@ -16,6 +16,7 @@ SECTIONS = {
     "automated": "Bots, adverts and copies",
     "own": "Your own",
 }
+_EACH = {"1 minute": "a minute", "1 hour": "an hour", "1 day": "a day", "1 week": "a week"}
 _VERBS = {
     "rename": "renaming",
     "merge": "merging",
@@ -80,11 +81,7 @@ def quiet(atlas: Atlas, found: QuietPlace) -> str:
     when = phrases.stretch(atlas.periods, found.first_period, found.last_period)
     still = ", and still quiet" * (found.last_period == len(atlas.periods) - 1)
     length = phrases.duration(atlas.periods.seconds)
-    each = (
-        length.replace("1 ", "a ", 1).replace("a hour", "an hour")
-        if length.startswith("1 ")
-        else f"in {length}"
-    )
+    each = _EACH.get(length, f"in {length}")
     heard = phrases.amount(round(found.observed), atlas.unit)
     return f"{names} · {when}{still}: {heard} {each}, not the usual {found.expected:,.0f}"
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from themeatlas.figures import cards, phrases
 from themeatlas.figures.charts import framed
-from themeatlas.figures.palette import GREY, colour, faded, rgb
+from themeatlas.figures.palette import GREY, INK, colour, faded, rgb
 from themeatlas.lab.experiments import GRIDS, Experiment, footprint, pooled, unpooled
 from themeatlas.lab.scoring import BLURRED, Score
 from themeatlas.lab.simulation import COMMON, LOCAL, TRUE_TOPICS, centres
@@ -18,7 +18,6 @@ from themeatlas.lab.sweep import FATES, Sweep, Track
 
 _LOCAL_HUES = (colour(1), colour(0), colour(2), colour(3))
 _HUES = (GREY, "#C3C9D0", *_LOCAL_HUES)
-_INK = "#1B2430"
 _FATE_HUES = dict(zip(FATES, (colour(1), colour(2), colour(0), GREY), strict=True))
 _FATE_VERBS = dict(zip(FATES, ("persist", "appear", "vanish", "come and go"), strict=True))
 _MAP_PIXELS, _DOT_PIXELS = 480, 3
@@ -80,7 +79,7 @@ def bars(score: Score, height: int) -> go.Figure:
             "textposition": "inside",
             "insidetextanchor": "middle",
             "textangle": -90,
-            "textfont": {"color": "#fff" if name in LOCAL else _INK},
+            "textfont": {"color": "#fff" if name in LOCAL else INK},
             "hovertemplate": f"Found topic %{{x}}: %{{y:.0%}} {name} words<extra></extra>",
         }
         for name, hue, shares in zip(TRUE_TOPICS, _HUES, score.found_true.T, strict=True)

@@ -13,7 +13,7 @@ from themeatlas.figures import findings, phrases
 from themeatlas.figures.basemap import TILE_PIXELS, mercator
 from themeatlas.figures.decks import Deck, Look, deck, layer, markers, specks, tip, view_of
 from themeatlas.figures.outlines import area_names, outlines
-from themeatlas.figures.palette import GREY, colour, rgb
+from themeatlas.figures.palette import GREY, INK, colour, rgb
 from themeatlas.geo.boundaries import Boundaries
 from themeatlas.geo.sphere import distance_km, to_degrees, to_vectors
 from themeatlas.patterns import themes
@@ -24,6 +24,7 @@ from themeatlas.pipeline.results import Topic
 MAX_DRAWN = 4_000
 """Beyond this many places, a map leaves out those with the fewest posts."""
 _OWN_POSTS, _OTHER_POSTS = 1_500, 3_000
+_STEPS = 6
 _MAX_PINS = 24
 _MAX_RINGS = 8
 _PIN_PIXELS = np.array([34, 23])
@@ -61,6 +62,15 @@ class TopicMaps:
         solid = self.cells[~self.cells["thin"] & (self.cells["people"] > 2)]
         scaled = solid if len(solid) and measure == "share" else self.cells
         self.top = float(np.max(scaled[measure].to_numpy(), initial=1e-9))
+
+    def steps(self) -> list[int]:
+        """The periods to show side by side."""
+        return self.atlas.steps(self.topic, _STEPS)
+
+    def telling_pair(self) -> tuple[int, int]:
+        """A period before the peak and the peak; or, with none before, the peak and one after."""
+        (first, *_, last), peak = self.steps(), self.atlas.peak(self.topic)
+        return (first, peak) if first < peak else (peak, last)
 
     def places(self, period: int | None) -> pd.DataFrame:
         """The places with posts in a period, each with its `level` from 0 to 1 and its `note`."""
@@ -183,7 +193,7 @@ def _ring(atlas: Atlas, place: int | None, look: Look) -> pydeck.Layer:
         radius_min_pixels=12,
         filled=False,
         stroked=True,
-        get_line_color=[255, 255, 255] if look.dark else [27, 36, 48],
+        get_line_color=[255, 255, 255] if look.dark else rgb(INK),
         line_width_min_pixels=2,
     )
 

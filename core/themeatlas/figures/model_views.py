@@ -112,6 +112,11 @@ def position_map(details: Details, topic: int, look: Look) -> Deck:
     return deck(below, view_of(around, np.full(2, lon), look), look, above=[pin])
 
 
+def position_key(topic: int) -> str:
+    hue = colour(topic)
+    return cards.key([(hue, hue, "fitted position"), (GREY, GREY, "its chunks")])
+
+
 def chunked_posts(atlas: Atlas, details: Details, posts: dict[int, str]) -> str:
     """Each post, given by id with its text, as its chunks with their dates, places and topics."""
     chunks, items = details.chunks, []

@@ -6,6 +6,7 @@ from pydeck.types import String
 
 from themeatlas.figures.basemap import TILE_PIXELS, mercator, uncrowded
 from themeatlas.figures.decks import Look, label_style, land_colour, layer, tip
+from themeatlas.figures.palette import GREY, rgb
 from themeatlas.geo.boundaries import Boundaries
 
 _NAMED = 300
@@ -20,7 +21,7 @@ def outlines(areas: Boundaries, look: Look) -> pydeck.Layer:
         get_polygon="ring",
         filled=not look.streets,
         get_fill_color=land_colour(look),
-        get_line_color=[138, 148, 160, 200],
+        get_line_color=[*rgb(GREY), 200],
         line_width_units=String("pixels"),
     )
 

@@ -2,7 +2,7 @@
 
 # Okabe and Ito's, less the yellow and black that one of the two pages would hide, then Paul Tol's.
 COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#AA4499", "#999933")
-GREY = "#8A94A0"
+GREY, INK = "#8A94A0", "#1B2430"
 
 
 def colour(number: int) -> str:

@@ -110,10 +110,8 @@ def period_names(periods: Periods) -> list[str]:
 
 
 def _stretch(periods: Periods, start: pd.Timestamp, end: pd.Timestamp) -> str:
-    final, year = (
-        end - pd.Timedelta(seconds=1),
-        bool(periods.edges[-1] - periods.edges[0] > 300 * _DAY),
-    )
+    final = end - pd.Timedelta(seconds=1)
+    year = bool(periods.edges[-1] - periods.edges[0] > 300 * _DAY)
     if periods.seconds % _DAY == 0:
         weekday = f"{start:%a} " if start.date() == final.date() else ""
         return weekday + days(start, final, year)
@@ -190,11 +188,9 @@ def spot(atlas: Atlas, topic: int, place: int | None, period: int | None) -> str
         return size(atlas, atlas.topics[topic])
     rates = atlas.tally.rates(topic, *at)
     rates = rates[rates.index.isin([tuple(at.values())] if len(at) > 1 else at.values())]
-    names = [
-        place_name(atlas, place),
-        *([] if period is None else [period_names(atlas.periods)[period]]),
-    ]
-    return f"{' · '.join(names)}: {''.join(rate_notes(rates, atlas.unit)) or 'no posts'}"
+    when = "" if period is None else f" · {period_names(atlas.periods)[period]}"
+    note = "".join(rate_notes(rates, atlas.unit)) or "no posts"
+    return f"{place_name(atlas, place)}{when}: {note}"
 
 
 def coverage(atlas: Atlas) -> str:
@@ -211,7 +207,7 @@ def coverage(atlas: Atlas) -> str:
 
 
 def method(settings: Settings) -> str:
-    """ "NMF on contrast, pooled by 56 places by k-means and periods of 1 day"."""
+    """ "NMF on contrast, pooled into 56 places by k-means and periods of 1 day"."""
     kind, size = parse_places(settings.places)
     pools = [_POOLS[kind].format(size)] if kind in _POOLS else []
     if settings.period != "all" and kind != "post":
@@ -226,10 +222,8 @@ def first_rise(atlas: Atlas, rises: pd.DataFrame) -> str:
     if rises.empty:
         return "No place with enough posts shows a clear rise."
     period = rises["period"].iloc[0]
-    firsts, when = (
-        rises.index[rises["period"] == period].tolist(),
-        period_names(atlas.periods)[period],
-    )
+    firsts = rises.index[rises["period"] == period].tolist()
+    when = period_names(atlas.periods)[period]
     if len(firsts) == 1:
         return f"It rose first in {firsts[0]}: {when}."
     advice = "A shorter period may tell them apart."

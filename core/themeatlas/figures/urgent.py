@@ -1,15 +1,17 @@
 """Urgent reports as the reader sees them."""
 
-from collections.abc import Container
+from collections.abc import Collection, Container
+from dataclasses import dataclass
 from html import escape
 
 import pandas as pd
 
-from themeatlas.figures import cards, phrases
+from themeatlas.figures import cards, locating, phrases
 from themeatlas.figures.decks import Deck, Look, deck, markers, tip, view_around
 from themeatlas.figures.palette import GREY, colour, rgb
 from themeatlas.figures.privacy import Privacy
 from themeatlas.pipeline.atlas import Atlas
+from themeatlas.pipeline.corpus import Corpus
 
 SIGN_NAMES = {
     "grave": "Enough alone",
@@ -24,6 +26,40 @@ CAVEAT = (
     "real calls will be missed."
 )
 _DRAWN = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Queue:
+    """The reports that pass the filter, most urgent first."""
+
+    passing: pd.DataFrame
+    waiting: pd.DataFrame
+    handled: pd.DataFrame
+    hidden: int
+    """How many the filter hides."""
+
+    @classmethod
+    def of(cls, reports: pd.DataFrame, handled: Collection[str]) -> "Queue":
+        passing = reports[reports["passes"]]
+        done = passing["key"].isin(handled)
+        return cls(passing, passing[~done], passing[done], len(reports) - len(passing))
+
+    @property
+    def headline(self) -> str:
+        if self.hidden and self.passing.empty:
+            return "No urgent report passes the filter."
+        return headline(len(self.waiting), len(self.handled))
+
+    @property
+    def map_caption(self) -> str:
+        unlocated = int(self.passing["lat"].isna().sum())
+        missing = f" Not on the map: {phrases.amount(unlocated, 'reports')}." * bool(unlocated)
+        return f"Click a dot to read it. Grey is handled.{missing}"
+
+
+def rows(reports: pd.DataFrame, corpus: Corpus) -> list[pd.Series]:
+    """Each as `report` takes it, with the file's own words for its place."""
+    return [row for _, row in locating.as_written(reports, corpus).iterrows()]
 
 
 def headline(waiting: int, handled: int) -> str:
@@ -49,7 +85,7 @@ def report_map(reports: pd.DataFrame, handled: Container[str], look: Look) -> De
     located = reports.dropna(subset="lat").head(_DRAWN)
     if located.empty:
         return None
-    rows = [
+    points = [
         {
             "at": [round(row.lon, 4), round(row.lat, 4)],
             "post": row.Index,
@@ -58,10 +94,10 @@ def report_map(reports: pd.DataFrame, handled: Container[str], look: Look) -> De
         }
         for row in located[::-1].itertuples()
     ]
-    dots = markers("reports", rows, 6, "fill", pickable=True)
-    points = located[["lat", "lon"]]
-    bulk = points.clip(points.quantile(0.05), points.quantile(0.95), axis=1)
-    return deck([], view_around(pd.concat([points.head(20), bulk]), look), look, above=[dots])
+    dots = markers("reports", points, 6, "fill", pickable=True)
+    where = located[["lat", "lon"]]
+    bulk = where.clip(where.quantile(0.05), where.quantile(0.95), axis=1)
+    return deck([], view_around(pd.concat([where.head(20), bulk]), look), look, above=[dots])
 
 
 def download(

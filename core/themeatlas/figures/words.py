@@ -1,13 +1,13 @@
 """Sentences on how a file's words were read."""
 
+from themeatlas.figures import phrases
 from themeatlas.text.matrix import PostWords
 
 _COMMONEST = 15
 
 
 def languages_found(text: PostWords) -> str:
-    *others, last = text.languages
-    names = f"{', '.join(others)} and {last}" if others else last
+    names = phrases.listed(list(text.languages), len(text.languages))
     return f"Topics leave out the little words, such as “the”, of {names}."
 
 
