@@ -68,3 +68,11 @@ def test_the_dashboard_opens_on_a_named_project(run, storm):
         assert "its own files" in run("serve", "--project", "Storm", *extra)
     run("--project", "Storm")
     assert launch.opening_project() == storm
+
+
+def test_a_name_that_the_terminal_cannot_spell_is_still_listed(run, storm, monkeypatch):
+    projects.rename(storm, "Storm 台風")
+    monkeypatch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    run("projects", "list")
+    terminal.seek(0)
+    assert terminal.read().endswith("Storm ??\n")

@@ -185,6 +185,7 @@ app.command()(live_commands.watch)
 def main() -> None:
     share_one_heap()
     gc.freeze()  # or each collection would go through all that the libraries have made
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     arguments = sys.argv[1:]
     commands = {
         command.callback.__name__ for command in app.registered_commands if command.callback
@@ -203,5 +204,4 @@ def _remark(remarks: list[str]) -> None:
 
 
 def _print(result: str | dict) -> None:
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     print(result if isinstance(result, str) else json.dumps(result, indent=1))
