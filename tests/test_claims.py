@@ -12,9 +12,12 @@ from builders import csv_of
 from typer.testing import CliRunner
 
 import themeatlas
+from themeatlas.base.progress import silent
+from themeatlas.base.windowing import Windowing
 from themeatlas.cli import app
 from themeatlas.figures import claim_printouts, claims, diversity
 from themeatlas.patterns.lexicon import Lexicon
+from themeatlas.pipeline import signs
 from themeatlas.pipeline.verdicts import Mark, marks_for
 from themeatlas.rumors import linking, signals
 from themeatlas.rumors.cues import CUES, read_cues
@@ -142,6 +145,19 @@ def test_posts_with_no_time_still_make_a_story(load):
     assert claim_printouts.as_json(found)["stories"][0]["first_post"] is None
     assert claims.correction(found, story) == ""
     assert len(found.close_up(story).windows) == 0
+
+
+def test_a_claim_with_no_time_among_dated_posts_raises_an_alert_with_no_start(load):
+    said = [*[CLAIM] * 30, *(f"harbour bridge collapsed? fake news {n}" for n in range(6))]
+    time = ["2024-05-01 10:00"] * 150 + [""] * len(said) + ["2024-05-01 11:00"] * 150
+    (alert,) = signs.claims(load(posts_with(*said, time=time)), 0, Windowing(), {}, silent)
+    assert (alert.what, alert.since) == (CLAIM, 0)
+
+
+def test_an_unknown_stance_is_refused_with_those_that_exist(sample):
+    for ask in sample.posts, sample.variants:
+        with pytest.raises(themeatlas.AtlasError, match="claim, question, denial, other"):
+            ask(sample.stories[0], "doubt")
 
 
 def test_each_keyword_is_a_story_and_an_absent_one_is_reported(load):

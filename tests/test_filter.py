@@ -10,7 +10,7 @@ from planted import ECLIPSE, FLOOD, TOWNS, about, day, fortnight, fortnight_atla
 import themeatlas
 from themeatlas import Area, AtlasError, Filter
 from themeatlas.figures import phrases
-from themeatlas.pipeline import testing
+from themeatlas.pipeline import corpus, testing
 from themeatlas.pipeline.selection import select
 
 POSTS = fortnight()
@@ -44,8 +44,8 @@ def test_a_filter_keeps_the_posts_that_it_describes(case):
 )
 def test_a_keyword_matches_literally_from_the_start_of_a_word(keyword, rows):
     texts = ["Raining", "train", "#rain", "No  power", "c++ (", "大地震です"]
-    corpus = loaded(pd.DataFrame({"text": texts}))
-    assert np.flatnonzero(select(corpus, Filter((keyword,)))).tolist() == rows
+    posts = loaded(pd.DataFrame({"text": texts}))
+    assert np.flatnonzero(select(posts, Filter((keyword,)))).tolist() == rows
 
 
 def test_filtering_recounts_the_same_topics_and_drops_their_evidence():
@@ -88,3 +88,27 @@ def test_a_scope_that_cannot_work_is_refused(wanted, message):
 def test_a_scope_on_something_that_the_file_lacks_says_so(wanted, message):
     with pytest.raises(AtlasError, match=message):
         themeatlas.fit(loaded(POSTS[["text"]][:50]), scope=wanted)
+
+
+def test_the_last_hours_move_on_with_the_clock_where_posts_are_dated_ahead(monkeypatch):
+    source, wanted = loaded(POSTS).source.path, Filter(last_hours=48)
+    for now in day(7), day(10):
+        monkeypatch.setattr(corpus, "now", now.timestamp)
+        recent = (POSTS.time > now - pd.Timedelta(hours=48)).sum()
+        assert len(themeatlas.fit(source, scope=wanted, hotspots=False).text) == recent
+        assert themeatlas.claims(source, scope=wanted).timeline.words.shape[0] == recent
+
+
+def test_claims_in_an_area_follow_the_way_in_which_posts_are_located():
+    posts = POSTS.assign(lat=POSTS.lat[::2], place=POSTS.city).drop(columns="city")
+    source, (area, inside) = loaded(posts).source.path, CASES["area"]
+    for locate, expected in ("coordinates", inside[::2]), ("place", inside):
+        found = themeatlas.claims(themeatlas.load(source, locate=locate), scope=area)
+        assert found.timeline.words.shape[0] == expected.sum()
+
+
+@pytest.mark.parametrize("then", [Filter(), Filter(last_hours=240), Filter(("flood",))])
+def test_an_earlier_filter_leaves_no_order_or_hotspot_behind(then):
+    atlas = fortnight_atlas()
+    again = atlas.filtered(Filter(last_hours=3)).filtered(then).notable
+    assert again == [topic.untested() for topic in atlas.filtered(then).notable]

@@ -10,6 +10,7 @@ from builders import batch_of, csv_of
 
 import themeatlas
 from themeatlas import Filter
+from themeatlas.pipeline import arriving, judging
 from themeatlas.pipeline.arriving import grown
 from themeatlas.pipeline.edits import Edit, edited
 from themeatlas.pipeline.growing import Grower
@@ -135,3 +136,18 @@ def test_a_post_dated_ahead_does_not_push_the_last_hour_past_the_present(load, s
     times = [str(now + pd.Timedelta(minutes=minutes)) for minutes in (-300, -20, 400)]
     corpus = grown(load(csv_of(time=times[:2])), stored({"time": times[2:]}))
     assert select(corpus, Filter(last_hours=1)).tolist() == [False, True, True]
+
+
+def test_rivals_of_an_extended_fit_are_fitted_to_its_own_posts(posts, first, stored):
+    settled = themeatlas.fit(first, hotspots=False, topics=4, scope=Filter(last_hours=6))
+    fit = Grower(settled).extended(grown(first, stored(*cut(posts, FIRST, SOON))))
+    for rival in judging.rivals(fit).values():
+        assert rival.scope.posts.tolist() == fit.scope.posts.tolist()
+
+
+def test_a_post_dated_ahead_gets_its_period_when_its_day_has_come(load, stored, monkeypatch):
+    first, later = load(csv_of(time=["2024-05-01"] * 3)), stored({"time": ["2024-05-04"]})
+    for today, periods in ("2024-05-01", 1), ("2024-05-05", 4):
+        monkeypatch.setattr(arriving, "now", pd.Timestamp(today).timestamp)
+        fit = themeatlas.fit(grown(first, later), hotspots=False, period="1d")
+        assert len(fit.periods) == periods

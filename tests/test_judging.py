@@ -1,5 +1,7 @@
 """Coherence, distinctness, stability, and the same topic in other fits."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from planted import ECLIPSE, FLOOD, about, fortnight, fortnight_atlas
@@ -30,7 +32,7 @@ def test_coherence_is_the_mean_npmi_of_pairs_of_words():
     npmi = [
         np.log((a & b).mean() / a.mean() / b.mean()) / -np.log((a & b).mean()) for a, b in pairs
     ]
-    found = judging._coherence(atlas, [atlas.text.numbers(FLOOD)])
+    found = judging.coherence(atlas, [replace(atlas.topics[0], words=FLOOD)])
     assert found == pytest.approx([np.mean(npmi)], abs=1e-3)
 
 

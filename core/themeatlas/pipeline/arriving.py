@@ -11,10 +11,9 @@ import pyarrow as pa
 from themeatlas.base import cache
 from themeatlas.base.partitions import NO_TIME, Partition
 from themeatlas.base.progress import silent
-from themeatlas.geo.extent import is_stray
 from themeatlas.ingest.arrivals import FILE_NAME, with_batches
 from themeatlas.ingest.importer import Imported
-from themeatlas.pipeline.corpus import Corpus, Marks
+from themeatlas.pipeline.corpus import Corpus, Marks, mappable
 from themeatlas.pipeline.locating import locate, locating_key
 from themeatlas.pipeline.locations import COARSE_KM, How, Locations
 from themeatlas.pooling.periods import is_stray_time
@@ -32,10 +31,10 @@ def grown(first: Corpus, batches: Sequence[Path]) -> Corpus:
     later = imported.partitions[len(first.imported.partitions) :]
     times, found = zip(*(_marked(first, imported, part) for part in later), strict=True)
     locations, time = _joined([first.locations, *found]), np.concatenate([first.marks.time, *times])
-    located = np.isfinite(locations.lat) & (locations.km <= COARSE_KM)
-    located[located] = ~is_stray(locations.lat[located], locations.lon[located])
+    located = mappable(locations.lat, locations.lon, locations.km <= COARSE_KM)
     marks = Marks(time, locations.lat, locations.lon, _believed(time), located)
-    digest = locating_key(imported, first.source)
+    # A post dated ahead comes to be believed as time passes, though no batch has changed.
+    digest = cache.digest(locating_key(imported, first.source), int(marks.dated.sum()))
     return replace(first, imported=imported, marks=marks, locations=locations, digest=digest)
 
 

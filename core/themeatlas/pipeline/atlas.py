@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -68,6 +68,16 @@ class Atlas:
         return self.grown_from or self
 
     @property
+    def is_cached(self) -> bool:
+        """False once the cache has let any of its posts go."""
+        return self.corpus.is_cached and self.settled.corpus.is_cached
+
+    @property
+    def in_force(self) -> Filter:
+        """What narrows the posts that are counted: its filter, or else the scope of its fit."""
+        return self.filter or self.asked.scope
+
+    @property
     def unit(self) -> str:
         """What voices are called."""
         return self.corpus.unit
@@ -80,9 +90,14 @@ class Atlas:
         if wanted:
             tally = tally.where(self.scope.of_posts(select(self.corpus, wanted)))
         topics = recounted([topic.untested() for topic in self.topics], tally)
-        if wanted.last_hours and len(self.corpus.span):
-            topics = _of_late(topics, self.topics, wanted, self.corpus.latest)
+        if wanted.last_hours and not replace(wanted, last_hours=None) and not self.filter:
+            since = self.corpus.latest - 3600 * wanted.last_hours
+            topics = tuple(map(partial(_still_going, since), topics, self.topics))
         return replace(self, topics=topics, tally=tally, filter=wanted)
+
+    def with_topics(self, topics: Sequence[Topic], tally: Tally) -> "Atlas":
+        """An unfiltered fit with other topics, counted from the tally that assigns its posts."""
+        return replace(self, topics=recounted(topics, tally), fitted=tally, tally=tally)
 
     def prepare(self) -> None:
         """Do now whatever reads every post, so that no later question has to."""
@@ -104,11 +119,16 @@ class Atlas:
 
     @cached_property
     def notable(self) -> list[Topic]:
-        """The topics to show: pinned ones first, then the user's own, then the rest in order."""
-        present = [topic for topic in self.topics if topic.posts and not topic.hidden]
-        return sorted(
-            present, key=lambda topic: (not topic.pinned, topic.group != "own", topic.rank)
-        )
+        """The topics to show: pinned ones first, then the user's own, then the rest in order.
+
+        Over the last hours, that order is the busiest first.
+        """
+
+        def order(topic: Topic) -> tuple[bool, bool, int]:
+            rank = -topic.people if self.filter.last_hours else topic.rank
+            return not topic.pinned, topic.group != "own", rank
+
+        return sorted((t for t in self.topics if t.posts and not t.hidden), key=order)
 
     def sections(self) -> dict[str, list[Topic]]:
         """`notable` by section, events first. Pinned topics and the user's own stand with those."""
@@ -186,6 +206,10 @@ class Atlas:
         found = states(self.corpus.plain_words(posts[latest]))
         return {state: entries[latest[found == number]] for number, state in enumerate(STATES)}
 
+    def members(self, topic: int) -> np.ndarray:
+        """The ids of a topic's posts, whatever the filter."""
+        return self.scope.posts[self.fitted.row[self.fitted.entries(self._known(topic))]]
+
     def table(self, entries: np.ndarray) -> pd.DataFrame:
         """The posts at these positions in the tally."""
         table = self.corpus.table(self.scope.posts[self.tally.row[entries]])
@@ -211,13 +235,6 @@ class Atlas:
             raise AtlasError(f"There is no place called '{place}'. See atlas.places.names.")
         return self.places.names.index(place) if isinstance(place, str) else place
 
-    def _known(self, topic: int) -> int:
-        if topic not in range(len(self.topics)):
-            raise AtlasError(
-                f"There is no topic {topic!r}. Use an id from 0 to {len(self.topics) - 1}."
-            )
-        return topic
-
     def period_number(self, when: int | str | pd.Timestamp) -> int:
         try:
             number = self.periods.number(when)
@@ -226,6 +243,13 @@ class Atlas:
         if number not in range(len(self.periods)):
             raise AtlasError(f"No period holds '{when}'. See atlas.periods.starts.")
         return number
+
+    def _known(self, topic: int) -> int:
+        if topic not in range(len(self.topics)):
+            raise AtlasError(
+                f"There is no topic {topic!r}. Use an id from 0 to {len(self.topics) - 1}."
+            )
+        return topic
 
     def _entries(
         self, topic: int | None, place: int | str | None, period: int | None
@@ -244,23 +268,23 @@ class Atlas:
         return pd.Index([self.places.names[p] if p >= 0 else "" for p in places], name="place")
 
 
+def topic_counts(tally: Tally, topics: int) -> pd.DataFrame:
+    """A row for every id, also where it has no post."""
+    return tally.counts("topic").set_index("topic").reindex(range(topics), fill_value=0)
+
+
 def recounted(topics: Sequence[Topic], tally: Tally) -> tuple[Topic, ...]:
-    counts = tally.counts("topic").set_index("topic").reindex(range(len(topics)), fill_value=0)
+    counts = topic_counts(tally, len(topics))
     return tuple(
         replace(topic, posts=posts, people=people)
         for topic, posts, people in zip(topics, counts["posts"], counts["people"], strict=True)
     )
 
 
-def _of_late(
-    topics: Sequence[Topic], whole: Sequence[Topic], wanted: Filter, now: int
-) -> tuple[Topic, ...]:
-    """The busiest first. A few hours cannot show what is usual, so the `whole`'s hotspots stand."""
-    since, found = pd.Timestamp(now, unit="s", tz="UTC") - pd.Timedelta(hours=wanted.last_hours), []
-    for topic, tested in zip(topics, whole, strict=True):
-        if tested.kind and not replace(wanted, last_hours=None):
-            lasting = tuple(each for each in tested.hotspots if not each.end or each.end > since)
-            tested = replace(tested, hotspots=lasting, kind=tested.kind if lasting else "common")
-            topic = topic.with_evidence(tested)
-        found.append(replace(topic, rank=-topic.people))
-    return tuple(found)
+def _still_going(since: float, topic: Topic, whole: Topic) -> Topic:
+    """A few hours cannot show what is usual, so the `whole`'s hotspots stand if they reach them."""
+    if not whole.kind:
+        return topic
+    lasting = tuple(each for each in whole.hotspots if not each.end or each.end.timestamp() > since)
+    kind = whole.kind if lasting else "common"
+    return replace(topic.with_evidence(whole), hotspots=lasting, kind=kind)

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from themeatlas.base.partitions import NO_TIME, OWN, fetch
+from themeatlas.base.partitions import NO_TIME
 from themeatlas.base.progress import Progress, part
 from themeatlas.geo.chunks import Chunks, cut_chunks
 from themeatlas.geo.dates import find_dates
@@ -24,7 +24,7 @@ _OPENING = 3
 
 def chunks_of(corpus: Corpus, posts: np.ndarray, progress: Progress) -> tuple[Chunks, pa.Array]:
     """The chunks of these posts, and the posts' texts. A chunk's `post` is a position in both."""
-    marks, texts = corpus.marks, raw_texts(corpus, posts)
+    marks, texts = corpus.marks, corpus.written(posts)
     time = np.where(marks.dated[posts], marks.time[posts], NO_TIME)
     lat, lon = (np.where(marks.located[posts], at[posts], np.nan) for at in (marks.lat, marks.lon))
     progress("Finding dates in the posts", 0.1)
@@ -38,19 +38,13 @@ def telling_posts(atlas: Atlas, details: Details, topic: int, most: int) -> dict
 
     Posts that are about it as a whole come first, and of those the ones naming dates and places.
     """
-    chunks, tally = details.chunks, atlas.fitted
+    chunks = details.chunks
     named = pd.Series(chunks.names_date + chunks.place_name.is_valid().to_numpy(False).astype(int))
     own = np.isin(chunks.post, chunks.post[details.chunk_topic == topic])
     score = named[own].groupby(chunks.post[own]).sum().clip(upper=3)
-    score += 4 * score.index.isin(atlas.scope.posts[tally.row[tally.entries(topic)]])
+    score += 4 * score.index.isin(atlas.members(topic))
     posts = score.nlargest(most).index.to_numpy()
-    return dict(zip(posts.tolist(), raw_texts(atlas.corpus, posts).to_pylist(), strict=True))
-
-
-def raw_texts(corpus: Corpus, posts: np.ndarray) -> pa.Array:
-    """As the file has them, which is how offsets count."""
-    column = OWN + corpus.roles["text"]
-    return fetch(corpus.imported.partitions, posts, [column])[column].combine_chunks()
+    return dict(zip(posts.tolist(), atlas.corpus.written(posts).to_pylist(), strict=True))
 
 
 def word_starts(

@@ -29,6 +29,7 @@ from themeatlas.pipeline.locations import COARSE_KM, How, Locations
 from themeatlas.pipeline.own_places import boundaries_of, with_boundaries
 from themeatlas.pipeline.voices import authors, originals, spots, voice_order
 from themeatlas.pooling.periods import in_zone, is_stray_time
+from themeatlas.text.sample import rows_of
 from themeatlas.text.tokens import Tokens, partition_tokens, unescape
 
 if TYPE_CHECKING:
@@ -114,10 +115,7 @@ class Corpus:
 
     @cached_property
     def extent(self) -> Extent | None:
-        marks = self.marks
-        if not marks.located.any():
-            return None
-        return extent_of(*marks.points())
+        return extent_of(*self.marks.points()) if self.marks.located.any() else None
 
     @cached_property
     def span(self) -> pd.DatetimeIndex:
@@ -166,6 +164,10 @@ class Corpus:
         """Every partition's, mapped once."""
         return self._tokens
 
+    def lengths(self) -> np.ndarray:
+        """How many words each post has, stop words too."""
+        return np.concatenate([np.diff(tokens.starts) for tokens in self.tokens()])
+
     @cached_property
     def voices(self) -> Voices:
         if self.known_voices:
@@ -194,11 +196,9 @@ class Corpus:
 
         Where some posts are only roughly located, `approximate` says where and how roughly.
         """
-        names: dict[str, str] = {
-            role: self.roles[role] for role in ("text", "author") if role in self.roles
-        }
+        names: dict[str, str] = {r: self.roles[r] for r in ("text", "author") if r in self.roles}
         names |= {column: column for column in columns if column not in {*names, "time"}}
-        stored = fetch(self.imported.partitions, posts, list({OWN + n: 0 for n in names.values()}))
+        stored = fetch(self.imported.partitions, posts, [OWN + n for n in {*names.values()}])
         table = pd.DataFrame(
             {k: stored[OWN + n].to_pylist() for k, n in names.items()}, posts, dtype="str"
         )
@@ -209,13 +209,16 @@ class Corpus:
             table["approximate"] = pd.array(self.locations.caveats(posts), "str")
         return table
 
+    def written(self, posts: np.ndarray) -> pa.Array:
+        """These posts' texts as the file has them, which is how offsets count."""
+        column = OWN + self.roles["text"]
+        return fetch(self.imported.partitions, posts, [column])[0].combine_chunks()
+
     def plain_words(self, posts: np.ndarray) -> pa.Array:
         """These posts as all their words, stop words too, between single spaces."""
-        found = np.empty(len(posts), object)
-        for each, tokens in zip(self.imported.partitions, self.tokens(), strict=True):
-            if len(at := np.flatnonzero((posts >= each.first) & (posts < each.first + each.size))):
-                found[at] = _joined(tokens, posts[at] - each.first).to_numpy(zero_copy_only=False)
-        return pa.array(found, pa.string())
+        rows = rows_of(self.tokens(), posts)
+        words = pa.ListArray.from_arrays(rows.starts, rows.spellings.take(rows.words))
+        return pc.binary_join(words, " ")
 
     @cached_property
     def _tokens(self) -> list[Tokens]:
@@ -254,12 +257,18 @@ def open_corpus(source: Source, progress: Progress = silent) -> Corpus:
     marks = cache.cached("marks", key, Marks, lambda: _marks(imported.partitions))
     found = locate(imported, source, marks.lat, marks.lon, part(progress, 0.95, 1))
     if found.approximate:
-        located = _mappable(found.lat, found.lon, found.km <= COARSE_KM)
+        located = mappable(found.lat, found.lon, found.km <= COARSE_KM)
         marks = replace(marks, lat=found.lat, lon=found.lon, located=located)
     cache.trim()
     return Corpus(
         source, imported, marks, found, boundaries_of(source), locating_key(imported, source)
     )
+
+
+def mappable(lat: np.ndarray, lon: np.ndarray, precise: np.ndarray | bool = True) -> np.ndarray:
+    """Which posts are `located`: those with a `precise` point that is no stray."""
+    located = by_spans(np.isfinite, lat) & precise
+    return spread(~is_stray(kept(lat, located), kept(lon, located)), located, False)
 
 
 def _tokenize(digest: str, texts: pa.ChunkedArray) -> None:
@@ -275,21 +284,7 @@ def _marks(partitions: Sequence[Partition]) -> Marks:
     time, lat, lon = joined_columns([c.to_numpy() for c in table.columns] for table in tables)
     timed = by_spans(lambda times: times != NO_TIME, time)
     dated = spread(~is_stray_time(kept(time, timed)), timed, False)
-    return Marks(time, lat, lon, dated, _mappable(lat, lon))
-
-
-def _mappable(lat: np.ndarray, lon: np.ndarray, precise: np.ndarray | bool = True) -> np.ndarray:
-    located = by_spans(np.isfinite, lat) & precise
-    return spread(~is_stray(kept(lat, located), kept(lon, located)), located, False)
-
-
-def _joined(tokens: Tokens, posts: np.ndarray) -> pa.Array:
-    lengths = tokens.starts[posts + 1] - tokens.starts[posts]
-    ends = np.cumsum([0, *lengths])
-    at = np.arange(ends[-1]) + np.repeat(tokens.starts[posts] - ends[:-1], lengths)
-    return pc.binary_join(
-        pa.ListArray.from_arrays(ends, tokens.spellings.take(tokens.words[at])), " "
-    )
+    return Marks(time, lat, lon, dated, mappable(lat, lon))
 
 
 def _ends(times: np.ndarray) -> np.ndarray:

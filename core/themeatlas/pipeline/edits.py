@@ -1,5 +1,6 @@
 """What a user does to topics. An edit names its topic by its words, to follow it across fits."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,7 @@ from themeatlas.base.settings import Filter
 from themeatlas.models.matching import counterparts
 from themeatlas.models.refinement import telling
 from themeatlas.models.topics import TOPIC_WORDS, Topics
-from themeatlas.pipeline.atlas import Atlas, recounted
+from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.results import Topic, check_words
 from themeatlas.pipeline.selection import select
 from themeatlas.pooling.counts import count_voices
@@ -43,7 +44,7 @@ class Wording:
 
 @dataclass(frozen=True)
 class Edit:
-    """ "rename", "merge", "pin", "unpin", "hide" or "show" some topics, or "follow" one's own."""
+    """To "rename", "merge", "pin", "unpin", "hide" or "show" topics, or "follow" one's own."""
 
     action: str
     topics: Sequence[Wording] = ()
@@ -89,12 +90,10 @@ def _merged(atlas: Atlas, kept: Topic, absorbed: Topic) -> Atlas:
     tally = atlas.fitted
     if kept.id in tally.followed or absorbed.id in tally.followed:
         raise AtlasError("Your own topics cannot be merged. Follow all their words instead.")
-    weights: dict[str, float] = {}
+    weights, posts = defaultdict[str, float](float), kept.posts + absorbed.posts
     for topic in (kept, absorbed):
         for word, weight in zip(topic.words, topic.weights, strict=True):
-            weights[word] = weights.get(word, 0) + weight * topic.posts / (
-                kept.posts + absorbed.posts
-            )
+            weights[word] += weight * topic.posts / posts
     words = tuple(sorted(weights, key=lambda word: -weights[word])[:TOPIC_WORDS])
     topics = list(atlas.topics)
     topics[kept.id] = replace(
@@ -104,7 +103,7 @@ def _merged(atlas: Atlas, kept: Topic, absorbed: Topic) -> Atlas:
     tally = replace(
         tally, topic=np.where(tally.topic == absorbed.id, np.int16(kept.id), tally.topic)
     )
-    return replace(atlas, topics=recounted(topics, tally), fitted=tally, tally=tally)
+    return atlas.with_topics(topics, tally)
 
 
 def _followed(atlas: Atlas, edit: Edit) -> Atlas:
@@ -125,4 +124,4 @@ def _followed(atlas: Atlas, edit: Edit) -> Atlas:
     number = next(kept_free, len(topics))
     topics[number : number + 1] = [Topic(number, label, "own", words, weights)]
     tally = replace(atlas.fitted, followed={**atlas.fitted.followed, number: flags})
-    return replace(atlas, topics=recounted(topics, tally), fitted=tally, tally=tally)
+    return atlas.with_topics(topics, tally)

@@ -91,9 +91,8 @@ def _several(
     values: Sequence, post: np.ndarray, position: np.ndarray, points: np.ndarray | None = None
 ) -> Facet:
     """A post that names a place twice counts once."""
-    post, code = np.divmod(
-        np.unique(post.astype(np.int64) * (len(values) + 1) + position + 1), len(values) + 1
-    )
+    codes = len(values) + 1
+    post, code = np.divmod(np.unique(post.astype(np.int64) * codes + position + 1), codes)
     return Facet(values, code.astype(np.int32), post.astype(np.int32), points)
 
 
@@ -182,7 +181,7 @@ def _mentioned_days(corpus: Corpus, progress: Progress) -> Facet:
         for part in corpus.imported.partitions:
             progress("Reading the dates in the posts", part.first / len(corpus))
             texts = part.read(OWN + corpus.roles["text"])[0].combine_chunks()
-            posted = corpus.marks.time[part.first : part.first + part.size]
+            posted = corpus.marks.time[part.span]
             found = find_dates(texts, posted, corpus.zone)
             posts.append(found.post + part.first)
             times.append(found.time)

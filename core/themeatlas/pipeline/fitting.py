@@ -21,7 +21,7 @@ from themeatlas.patterns.groups import ranking
 from themeatlas.patterns.tally import Tally
 from themeatlas.patterns.themes import company
 from themeatlas.pipeline import auto
-from themeatlas.pipeline.atlas import Atlas, recounted
+from themeatlas.pipeline.atlas import Atlas, recounted, topic_counts
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.details import Details
 from themeatlas.pipeline.results import Topic
@@ -74,7 +74,11 @@ class _Ground:
 def fit_corpus(corpus: Corpus, asked: Settings, progress: Progress = silent) -> Atlas:
     """The topics, without their evidence."""
     progress("Recognising reposts", 0)
-    scope = Scope.of(corpus, asked.scope)
+    return fit_scope(Scope.of(corpus, asked.scope), asked, progress)
+
+
+def fit_scope(scope: Scope, asked: Settings, progress: Progress) -> Atlas:
+    """`fit_corpus`, for posts that have been chosen."""
     progress("Choosing places and periods", 0.15)
     choice = auto.choose(asked, scope)
     settings = choice.settings
@@ -169,12 +173,8 @@ def _refined(ground: _Ground, posts: Posts, topics: Topics) -> Topics:
     rows = posts.sample
     draft = ground.tally(assign(posts, topics, rows), rows)
     by_word = ground.words_by_topic(draft, len(topics))
-    voices = (
-        draft.counts("topic").set_index("topic")["people"].reindex(range(len(topics)), fill_value=0)
-    )
-    return refined(
-        topics, by_word, ground.text.posts_with, voices.to_numpy(), company(draft, len(topics))
-    )
+    voices = topic_counts(draft, len(topics))["people"].to_numpy()
+    return refined(topics, by_word, ground.text.posts_with, voices, company(draft, len(topics)))
 
 
 def _ranked(

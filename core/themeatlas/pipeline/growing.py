@@ -15,7 +15,7 @@ from themeatlas.geo.spots import spot_keys
 from themeatlas.models.assignment import Posts, assign
 from themeatlas.models.topics import Topics
 from themeatlas.patterns.tally import Tally
-from themeatlas.pipeline.atlas import Atlas, recounted
+from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus, Voices
 from themeatlas.pipeline.resuming import numbered
 from themeatlas.pipeline.selection import select
@@ -49,7 +49,7 @@ class Grower:
         def merged(old: np.ndarray, new: np.ndarray | int) -> np.ndarray:
             return np.insert(old, at, new)
 
-        key = cache.digest(corpus.digest, fit.asked.scope)
+        key = cache.digest(corpus.digest, fit.scope.key)
         scope = Scope(corpus, merged(fit.scope.posts, posts), merged(fit.scope.voice, voice), key)
         rows = self.reading.rows(rows_of(corpus.tokens(), posts))
         stems = self.reading.stems if fit.settings.stem else None
@@ -72,17 +72,9 @@ class Grower:
         # A hotspot names its periods by number, which a late post may have shifted.
         shifted = len(fit.periods) and fit.periods.edges[0] != periods.edges[0]
         topics = [topic.untested() if shifted else topic for topic in fit.topics]
-        return replace(
-            fit,
-            scope=scope,
-            text=text,
-            places=replace(fit.places, post_place=post_place),
-            periods=periods,
-            topics=recounted(topics, tally),
-            fitted=tally,
-            tally=tally,
-            grown_from=fit,
-        )
+        places = replace(fit.places, post_place=post_place)
+        grown = replace(fit, scope=scope, text=text, places=places, periods=periods, grown_from=fit)
+        return grown.with_topics(topics, tally)
 
     def prepare(self) -> None:
         """Do now whatever reads every post, so that no arrival has to wait for it."""
@@ -169,9 +161,8 @@ class Grower:
 
 def _with_later_originals(corpus: Corpus, known: np.ndarray) -> np.ndarray:
     """Every post's original. Of two copies the one that came first counts, so `known` stands."""
-    tokens = corpus.tokens()
     fingerprint, opening, repost = (
-        np.concatenate([getattr(each, name) for each in tokens])
+        np.concatenate([getattr(each, name) for each in corpus.tokens()])
         for name in ("fingerprint", "opening", "repost")
     )
     later = np.s_[len(known) :]
@@ -179,7 +170,7 @@ def _with_later_originals(corpus: Corpus, known: np.ndarray) -> np.ndarray:
     if len(cut := opening[later][repost[later] & (opening[later] != 0)]):
         related |= pd.Index(opening).isin(cut)
     posts = np.flatnonzero(related)
-    length = np.diff(rows_of(tokens, posts).starts)
+    length = corpus.lengths()[posts]
     found = find_originals(fingerprint[posts], opening[posts], repost[posts], length, posts)
     original = np.append(known, posts[found[posts >= len(known)]].astype(np.int32))
     original[later] = original[original[later]]

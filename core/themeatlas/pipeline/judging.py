@@ -12,7 +12,7 @@ from themeatlas.base.settings import MODELS, Settings
 from themeatlas.models.matching import counterparts, likeness
 from themeatlas.patterns.evidence import TESTED_WORDS, Holders
 from themeatlas.pipeline.atlas import Atlas
-from themeatlas.pipeline.fitting import fit_corpus
+from themeatlas.pipeline.fitting import fit_scope
 from themeatlas.pipeline.results import Topic
 from themeatlas.pipeline.testing import tested
 
@@ -32,7 +32,7 @@ def quality(atlas: Atlas, progress: Progress = silent) -> pd.DataFrame:
     recurs = np.zeros(len(topics))
     for run in range(SEEDS):
         settings = replace(atlas.settings, seed=(atlas.settings.seed + 1 + run) % 2**32)
-        other = fit_corpus(atlas.corpus, settings, part(progress, run / SEEDS, (run + 1) / SEEDS))
+        other = fit_scope(atlas.scope, settings, part(progress, run / SEEDS, (run + 1) / SEEDS))
         recurs += [match is not None for match in counterparts(topics, other.topics)]
     scores = {
         "coherence": coherence(atlas, topics),
@@ -55,7 +55,7 @@ def rivals(atlas: Atlas, progress: Progress = silent) -> dict[str, Atlas]:
     fits = {}
     for done, (name, settings) in enumerate(runs.items()):
         step = part(progress, done / len(runs), (done + 1) / len(runs))
-        fit = fit_corpus(atlas.corpus, settings, part(step, 0, 0.4))
+        fit = fit_scope(atlas.scope, settings, part(step, 0, 0.4))
         # Deviations compare only when they are measured on the same places and periods.
         tally = replace(fit.tally, place=atlas.fitted.place, period=atlas.fitted.period)
         fit = replace(fit, places=atlas.places, periods=atlas.periods, fitted=tally, tally=tally)
@@ -77,10 +77,7 @@ def matched(atlas: Atlas, others: dict[str, Atlas]) -> pd.DataFrame:
 
 
 def coherence(atlas: Atlas, topics: Sequence[Topic]) -> list[float]:
-    return _coherence(atlas, [atlas.text.numbers(topic.words[:TESTED_WORDS]) for topic in topics])
-
-
-def _coherence(atlas: Atlas, words: list[np.ndarray]) -> list[float]:
+    words = [atlas.text.numbers(topic.words[:TESTED_WORDS]) for topic in topics]
     rows = np.arange(0, len(atlas.text), len(atlas.text) // _SAMPLE + 1)
     holders = Holders(atlas.text, rows, np.unique(np.concatenate([np.empty(0, int), *words])))
     scores = []

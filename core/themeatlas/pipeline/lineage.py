@@ -57,7 +57,7 @@ def carried(fit: Atlas, earlier: SavedFit, own: int = 0) -> tuple[Atlas, SavedFi
 
 def _is_recent(fit: Atlas, topic: Topic) -> bool:
     """An event of last week is not new for having only now been found."""
-    posts = fit.scope.posts[fit.fitted.row[fit.fitted.entries(topic.id)]]
+    posts = fit.members(topic.id)
     return bool(len(posts) and fit.corpus.latest - np.median(fit.corpus.marks.time[posts]) < _DAY)
 
 

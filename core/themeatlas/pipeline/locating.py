@@ -46,12 +46,10 @@ def locate(
 
     def compute() -> Locations:
         found = _Locator(imported, source, given, progress).locations()
+        if found.approximate:
+            return found
         # Millions of exact points need not be stored twice.
-        return (
-            found
-            if found.approximate
-            else replace(Locations.given(lat[:0], lon[:0]), real=found.real)
-        )
+        return replace(Locations.given(lat[:0], lon[:0]), real=found.real)
 
     found = cache.cached("locations", locating_key(imported, source), Locations, compute)
     return found if found.approximate else replace(given, real=found.real)
@@ -169,8 +167,8 @@ def _mentions(
     """In the `wanted` posts. Where gazetteers know the same words, the earlier is right."""
 
     def within(partition: Partition, gazetteer: Gazetteer) -> Mentions:
-        first, end = partition.first, partition.first + partition.size
-        rows = np.flatnonzero(wanted[first:end]).astype(np.int32)
+        first, end = partition.first, partition.span.stop
+        rows = np.flatnonzero(wanted[partition.span]).astype(np.int32)
         texts = partition.read(OWN + imported.roles["text"])[0].take(rows)
         found = find_places(
             texts, near, gazetteer, part(progress, first / len(wanted), end / len(wanted))

@@ -48,13 +48,9 @@ class Sample:
 
     @classmethod
     def of(cls, text: PostWords, rows: np.ndarray) -> "Sample":
-        lengths = text.lengths[rows]
-        starts = np.append(0, np.cumsum(lengths))
-        words = text.words[
-            np.arange(starts[-1]) + np.repeat(text.starts[rows] - starts[:-1], lengths)
-        ]
-        uses = np.bincount(words, minlength=len(text.vocabulary)) + 1e-3
-        return cls(rows, words, starts, uses / uses.sum())
+        some = text.take(rows)
+        uses = np.bincount(some.words, minlength=len(text.vocabulary)) + 1e-3
+        return cls(rows, some.words, some.starts, uses / uses.sum())
 
 
 def fit_posts(

@@ -11,7 +11,7 @@ from themeatlas.base.settings import MAX_TOPICS
 from themeatlas.models.assignment import Posts, assign
 from themeatlas.models.topics import TOPIC_WORDS, Topics
 from themeatlas.patterns.groups import GROUPS
-from themeatlas.pipeline.atlas import Atlas, recounted
+from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.results import Hotspot, Topic, check_words
 from themeatlas.pooling.contrast import AUTOMATED
 from themeatlas.text.matrix import PostWords
@@ -56,7 +56,7 @@ def restored(fit: Atlas, saved: SavedFit) -> Atlas:
     """A new fit with the topics that were saved under the same settings, perhaps by other code."""
     topics = [Topic(n, t.label, t.group, t.words, t.weights) for n, t in enumerate(saved.topics)]
     if [topic.words for topic in topics] == [topic.words for topic in fit.topics]:
-        return replace(fit, topics=recounted(topics, fit.fitted))
+        return fit.with_topics(topics, fit.fitted)
     fit, notes = with_other_topics(fit, topics), [*fit.notes, RESTORED]
     if lost := [topic.label for topic in fit.topics if not topic.posts]:
         notes.append(f"No post now matches: {'; '.join(lost)}.")
@@ -69,7 +69,7 @@ def with_other_topics(fit: Atlas, topics: Sequence[Topic]) -> Atlas:
     posts = Posts(fit.text, *cells, fit.scope.automated(fit.settings, fit.text))
     assigned = assign(posts, numbered(topics, fit.text))
     tally = replace(fit.fitted, topic=assigned.topic, typicality=assigned.typicality)
-    return replace(fit, topics=recounted(topics, tally), fitted=tally, tally=tally)
+    return fit.with_topics(topics, tally)
 
 
 def with_shared_evidence(atlas: Atlas, earlier: Atlas) -> Atlas:

@@ -6,7 +6,9 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import xxhash
 
+from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.partitions import OWN, scan
 from themeatlas.base.settings import Filter
@@ -52,6 +54,12 @@ def select(corpus: Corpus, wanted: Filter) -> np.ndarray:
     return chosen
 
 
+def selection_key(corpus: Corpus, chosen: np.ndarray | None) -> str:
+    """A key for the flagged posts, or for all. A filter is none: its last hours move on."""
+    flags = None if chosen is None else xxhash.xxh3_64_intdigest(np.packbits(chosen).tobytes())
+    return cache.digest(corpus.digest, corpus.zone, flags)
+
+
 def why_none_pass(corpus: Corpus, wanted: Filter) -> str:
     """What to do about a filter that leaves nothing. Widening does not always help."""
     if wanted.area and not np.isfinite(corpus.marks.lat).any():
@@ -64,12 +72,11 @@ def why_none_pass(corpus: Corpus, wanted: Filter) -> str:
 @lru_cache(maxsize=8)
 def areas(corpus: Corpus) -> dict[str, tuple[float, float]]:
     """The latitude and longitude of the towns that have posts nearby, those with most first."""
+    if not corpus.extent or not len(around := towns_in(corpus.extent.padded(0.2), 20_000)):
+        return {}
     marks, known = corpus.marks, towns()
     posts = np.flatnonzero(marks.located)
     posts = posts[:: len(posts) // 5_000 + 1]
-    around = towns_in(corpus.extent.padded(0.2), 20_000) if corpus.extent else posts
-    if not len(around):
-        return {}
     nearby = np.bincount(
         nearest_to_points(marks.lat[posts], marks.lon[posts], known.vectors[:, around]),
         minlength=len(around),

@@ -22,34 +22,49 @@ from themeatlas.text.terms import Terms
 _LETTERS = 280
 _ALL_POSTS, _CLAIM_HOURS = 1_000_000, 24
 """In more posts than this, claims are sought in the latest hours only."""
-_QUIET_PERIOD, _QUIET_DAYS = timedelta(hours=3), 14
+_QUIET_PERIOD, _QUIET_DAYS, _LAST_POSTS = timedelta(hours=3), 14, 50
 
 
 def urgent(corpus: Corpus, new: range, signs: Terms) -> Iterator[Alert]:
-    marks = corpus.marks
     for report in urgent_reports(corpus, signs, new).itertuples():
-        if corpus.voices.original[report.Index] >= new.start:  # or it only repeats an older post
-            since = int(marks.time[report.Index]) if marks.dated[report.Index] else 0
-            now, posts = since or corpus.latest, few(map(int, report.posts))
-            facts = since, now, now, posts, 1, None, float(report.score)
-            where = _where(corpus, np.array([report.Index]))
-            yield Alert("urgent", report.text[:_LETTERS], (report.key,), *facts, *where)
+        post = report.Index
+        if corpus.voices.original[post] >= new.start:  # or it only repeats an older post
+            since = _time_of(corpus, post)
+            alert = Alert(
+                "urgent",
+                report.text[:_LETTERS],
+                (report.key,),
+                since=since,
+                raised=since or corpus.latest,
+                updated=since or corpus.latest,
+                posts=few(map(int, report.posts)),
+                voices=1,
+                score=float(report.score),
+            )
+            yield _placed(alert, corpus, np.array([post]))
 
 
 def claims(
     corpus: Corpus, since: int, how: Windowing, cues: Terms, progress: Progress
 ) -> list[Alert]:
     """Those that deserve a look, have not faded, and have a post from the id `since` on."""
-    wanted = Filter(
-        last_hours=_CLAIM_HOURS if len(corpus) > _ALL_POSTS and len(corpus.span) else None
-    )
-    found, now, seen = find_claims(corpus, how, (), wanted, cues, progress), corpus.latest, []
+    hours = _CLAIM_HOURS if len(corpus) > _ALL_POSTS and len(corpus.span) else None
+    found, seen = find_claims(corpus, how, (), Filter(last_hours=hours), cues, progress), []
     for story in found.stories:
-        posts, times = found.ids(story.rows), found.timeline.time[story.rows]
+        posts = found.ids(story.rows)
         if story.pressing and story.stage != "faded" and posts.max() >= since:
-            first = int(times[0]) if found.timeline.dated else 0
-            facts = first, now, now, few(posts.tolist()), story.claiming, None, story.score
-            seen.append(Alert("claim", story.wording, story.words, *facts, *_where(corpus, posts)))
+            alert = Alert(
+                "claim",
+                story.wording,
+                story.words,
+                since=_time_of(corpus, posts[0]),
+                raised=corpus.latest,
+                updated=corpus.latest,
+                posts=few(posts.tolist()),
+                voices=story.claiming,
+                score=story.score,
+            )
+            seen.append(_placed(alert, corpus, posts))
     return seen
 
 
@@ -63,31 +78,36 @@ def quiet(fit: Atlas) -> Iterator[Alert]:
     for found in quiet_places(tally, places, periods):
         if found.last_period >= len(periods) - 2:
             head, count = found.places[0], found.last_period + 1 - found.first_period
-            names, since = (
-                [places.names[at] for at in found.places],
-                periods.edges[found.first_period],
-            )
-            last = fit.scope.posts[np.isin(places.post_place, found.places)]
-            last = last[np.argsort(marks.time[last])[-50:]]
-            point = [
-                None if np.isnan(x) else float(x) for x in (places.lat[head], places.lon[head])
-            ]
+            since = int(periods.edges[found.first_period])
+            posts = fit.scope.posts[np.isin(places.post_place, found.places)]
+            mapped = np.isfinite(places.lat[head])
             yield Alert(
-                *("quiet", ", ".join(names), (names[0], str(since)), int(since), now, now),
-                *(few(last.tolist()), round(found.observed * count), found.expected * count),
+                "quiet",
+                ", ".join(places.names[at] for at in found.places),
+                (places.names[head], str(since)),
+                since=since,
+                raised=now,
+                updated=now,
+                posts=few(posts[np.argsort(marks.time[posts])[-_LAST_POSTS:]].tolist()),
+                voices=round(found.observed * count),
+                expected=found.expected * count,
                 score=found.score,
-                lat=point[0],
-                lon=point[1],
-                place=names[0],
+                lat=float(places.lat[head]) if mapped else None,
+                lon=float(places.lon[head]) if mapped else None,
+                place=places.names[head],
             )
 
 
-def _where(corpus: Corpus, posts: np.ndarray) -> tuple[float | None, float | None, float, str]:
-    """With no position to go by, the place that four in five of the posts name."""
+def _time_of(corpus: Corpus, post: int) -> int:
+    return int(corpus.marks.time[post]) if corpus.marks.dated[post] else 0
+
+
+def _placed(alert: Alert, corpus: Corpus, posts: np.ndarray) -> Alert:
+    """With no position to go by, it is at the place that four in five of the posts name."""
     lat, lon, km = whereabouts(corpus, posts)
     if lat is not None or "place" not in corpus.roles:
-        return lat, lon, km, ""
+        return replace(alert, lat=lat, lon=lon, radius_km=km)
     names, codes = corpus.categories(corpus.roles["place"])
     counts = np.bincount(codes[posts] + 1)
     shared = counts.argmax() > 0 and counts.max() >= 0.8 * len(posts)
-    return lat, lon, km, names[counts.argmax() - 1] if shared else ""
+    return replace(alert, place=names[counts.argmax() - 1] if shared else "")

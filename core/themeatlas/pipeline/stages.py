@@ -12,7 +12,7 @@ from themeatlas.geo.fields import is_no_place
 from themeatlas.ingest.roles import column_named
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.locations import How
-from themeatlas.pipeline.selection import select, why_none_pass
+from themeatlas.pipeline.selection import select, selection_key, why_none_pass
 from themeatlas.pooling.cells import Cells, Pooled
 from themeatlas.pooling.periods import Periods, make_periods
 from themeatlas.pooling.places import (
@@ -47,12 +47,13 @@ class Scope:
     @classmethod
     def of(cls, corpus: Corpus, wanted: Filter) -> "Scope":
         posts, voice = corpus.voices.posts, corpus.voices.voice
-        if wanted:
-            passing = taken(select(corpus, wanted), posts)
+        chosen = select(corpus, wanted) if wanted else None
+        if chosen is not None:
+            passing = taken(chosen, posts)
             posts, voice = kept(posts, passing), kept(voice, passing)
         if not len(posts):
             raise AtlasError(why_none_pass(corpus, wanted))
-        return cls(corpus, posts, voice, cache.digest(corpus.digest, corpus.zone, wanted))
+        return cls(corpus, posts, voice, selection_key(corpus, chosen))
 
     def of_posts(self, values: np.ndarray) -> np.ndarray:
         """From a value for each post of the corpus, one for each of these."""
@@ -136,9 +137,8 @@ class Scope:
             codes[blank[codes]] = NOWHERE
             named = found.how[self.posts] == How.PLACE
             located = located | named
-            codes[enclosing(np.where(named, codes, NOWHERE), lat, lon, found.km[self.posts])] = (
-                NOWHERE
-            )
+            wide = enclosing(np.where(named, codes, NOWHERE), lat, lon, found.km[self.posts])
+            codes[wide] = NOWHERE
         return named_places(names, codes, lat, lon, located)
 
     def _pools(self, method: str, places: Places) -> np.ndarray:

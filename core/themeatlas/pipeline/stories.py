@@ -6,7 +6,9 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from themeatlas.base.errors import choose
 from themeatlas.base.progress import Progress, silent
+from themeatlas.base.spans import flagged
 from themeatlas.base.windowing import Windowing
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.curves import Curve, curve_of
@@ -106,14 +108,13 @@ class Claims:
 
     def topic_curve(self, atlas: Atlas, topic: int, progress: Progress = silent) -> Curve:
         """A topic's posts and their copies, in the baseline's windows."""
-        about = np.zeros(len(atlas.corpus), bool)
-        about[atlas.scope.posts[atlas.fitted.row[atlas.fitted.entries(topic)]]] = True
+        about = flagged(atlas.members(topic), len(atlas.corpus))
         rows = np.flatnonzero(about[atlas.corpus.voices.original[self.timeline.posts]])
         return self._beside(atlas.topics[topic].label, rows, progress)
 
     def posts(self, story: Story, stance: str | None = None, limit: int = 50) -> pd.DataFrame:
         """A story's first posts: all, or its "claim", "question", "denial" or "other" ones."""
-        rows = story.rows if stance is None else story.taking(Stance[stance.upper()])
+        rows = story.rows if stance is None else story.taking(_named(stance))
         return self.timeline.table(rows[:limit])
 
     def ids(self, rows: np.ndarray) -> np.ndarray:
@@ -122,7 +123,7 @@ class Claims:
 
     def variants(self, story: Story, stance: str = "claim", limit: int = 20) -> pd.DataFrame:
         """The first post of each wording, most repeated first, with its number of posts."""
-        rows = story.taking(Stance[stance.upper()])
+        rows = story.taking(_named(stance))
         original = self.timeline.corpus.voices.original[self.timeline.sources(rows)]
         _, first, size = np.unique(original, return_index=True, return_counts=True)
         order = np.lexsort((first, -size))[:limit]
@@ -131,3 +132,8 @@ class Claims:
     def _beside(self, name: str, rows: np.ndarray, progress: Progress) -> Curve:
         how = replace(self.asked, window=self.baseline.window)
         return curve_of(name, self.timeline, rows, how, progress)
+
+
+def _named(stance: str) -> Stance:
+    choose("stance", stance.lower(), tuple(each.name.lower() for each in Stance))
+    return Stance[stance.upper()]

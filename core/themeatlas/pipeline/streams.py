@@ -10,11 +10,11 @@ from scipy import sparse
 
 from themeatlas.base import cache
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.partitions import NO_TIME, OWN, fetch
+from themeatlas.base.partitions import NO_TIME
 from themeatlas.base.settings import Cleaning, Filter, parse_period
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.labels import lexicon
-from themeatlas.pipeline.selection import select, why_none_pass
+from themeatlas.pipeline.selection import select, selection_key, why_none_pass
 from themeatlas.pipeline.stages import Scope
 from themeatlas.pooling.periods import Periods, make_periods
 from themeatlas.pooling.places import NOWHERE
@@ -24,8 +24,8 @@ from themeatlas.text.matrix import PostWords, write_post_words
 from themeatlas.text.repetition import automated
 from themeatlas.text.terms import Terms
 
-MAX_POSTS = 10_000_000
-"""Stories are followed in memory, at about 600 bytes a post."""
+MAX_POSTS = 20_000_000
+"""Stories are linked across all the windows at once, at 200 to 300 bytes for each short post."""
 MAX_WINDOWS = 2_000_000
 """From the first post to the last, empty ones included."""
 
@@ -57,7 +57,7 @@ class Timeline:
             raise AtlasError(why_none_pass(corpus, wanted))
         posts = posts[np.lexsort((marks.time[posts], ~marks.dated[posts]))]
         time = np.where(marks.dated[posts], marks.time[posts], NO_TIME)
-        return cls(corpus, posts, time, cache.digest(corpus.imported.digest, corpus.zone, wanted))
+        return cls(corpus, posts, time, selection_key(corpus, chosen))
 
     @cached_property
     def dated(self) -> int:
@@ -78,7 +78,9 @@ class Timeline:
     def words(self) -> sparse.csr_array:
         """Rows x words."""
         text = self._text
-        entries = np.ones(len(text.words), bool), text.words.astype(np.int32), text.starts.copy()
+        # With 64-bit starts, scipy would widen the words too, here and in all that is made of them.
+        starts = text.starts.astype(sparse.get_index_dtype(maxval=len(text.words)))
+        entries = np.ones(len(text.words), bool), text.words.astype(np.int32), starts
         words = sparse.csr_array(entries, (len(text), len(text.vocabulary)))
         words.sum_duplicates()
         return words[self._repeated] if "story" in self.corpus.roles else words
@@ -112,7 +114,7 @@ class Timeline:
         corpus, posts = self.corpus, self.posts
         key = cache.digest(corpus.imported.digest, sorted(cues.items()))
         stance, hearsay = cache.cached(
-            "cues", key, _Cues, lambda: _Cues(read_cues(lexicon(corpus), self._texts, cues))
+            "cues", key, _Cues, lambda: _Cues(read_cues(lexicon(corpus), corpus.written, cues))
         ).found.T
         original, voice = corpus.voices.original, _every_voice(corpus)
         by_template = np.isin(voice, _automated_voices(corpus))
@@ -128,10 +130,6 @@ class Timeline:
             stance=stance[posts],
             hearsay=hearsay[source].astype(bool),
         )
-
-    def _texts(self, posts: np.ndarray) -> pa.Array:
-        column = OWN + self.corpus.roles["text"]
-        return fetch(self.corpus.imported.partitions, posts, [column])[0].combine_chunks()
 
     @cached_property
     def _text(self) -> PostWords:
@@ -149,8 +147,7 @@ class Timeline:
     def _repeated(self) -> np.ndarray:
         """The row whose words each row has. A bare repost has those of its story's first post."""
         names, story = self.stories
-        lengths = np.concatenate([np.diff(tokens.starts) for tokens in self.corpus.tokens()])
-        rows, bare = np.arange(len(story)), lengths[self.posts] == 0
+        rows, bare = np.arange(len(story)), self.corpus.lengths()[self.posts] == 0
         first = np.full(len(names) + 1, -1)
         first[story[~bare][::-1]] = rows[~bare][::-1]
         return np.where(bare & (story != NOWHERE) & (first[story] >= 0), first[story], rows)

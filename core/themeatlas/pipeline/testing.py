@@ -58,7 +58,7 @@ def _described(atlas: Atlas, tester: Tester, cylinder: Cylinder, positives: np.n
     scan, cluster, zones = cylinder.scan, cylinder.cluster, tester.zones
     covered = scan.covered(cluster)
     inside = positives[covered[tester.cells[positives]]]
-    where: tuple = None, None, None, None
+    where: tuple[str | None, float | None, float | None, float | None] = None, None, None, None
     places, periods, start, end = np.empty(0, int), None, None, None
     if scan.kind != "time":
         places = np.flatnonzero(np.isin(zones.place_zone, cluster.cells))
@@ -67,11 +67,19 @@ def _described(atlas: Atlas, tester: Tester, cylinder: Cylinder, positives: np.n
         last = min((cluster.last_period + 1) * zones.step, len(atlas.periods)) - 1
         periods = cluster.first_period * zones.step, last
         start, end = atlas.periods.bounds(*periods)
-    others = int(tester.all_posts[covered].sum()) - len(inside)
-    name, lat, lon, km = where
-    excess = cylinder.excess
-    counts = excess.observed, excess.expected, excess.ratio, len(inside), others, cylinder.p_value
-    return Hotspot(name, lat, lon, km, start, end, *counts, tuple(places.tolist()), periods)
+    return Hotspot(
+        *where,
+        start=start,
+        end=end,
+        observed=cylinder.excess.observed,
+        expected=cylinder.excess.expected,
+        ratio=cylinder.excess.ratio,
+        posts=len(inside),
+        other_posts=int(tester.all_posts[covered].sum()) - len(inside),
+        p_value=cylinder.p_value,
+        places=tuple(places.tolist()),
+        periods=periods,
+    )
 
 
 def _middle(
@@ -82,10 +90,8 @@ def _middle(
     name = atlas.places.names[np.bincount(tally.place[entries]).argmax()]
     entries = entries[np.diff(tally.voice[entries], prepend=-1) != 0]  # no one voice may pull it
     posts = atlas.scope.posts[tally.row[entries[:: len(entries) // 5_000 + 1]]]
-    named, vague = (
-        atlas.settings.places.startswith(("column:", "boundaries")),
-        atlas.corpus.locations.km,
-    )
+    named = atlas.settings.places.startswith(("column:", "boundaries"))
+    vague = atlas.corpus.locations.km
     posts = posts[marks.located[posts] | (named & (vague[posts] > COARSE_KM))]
     if not len(posts):
         return name, None, None, None

@@ -53,7 +53,7 @@ def in_atlas(reports: pd.DataFrame, atlas: Atlas) -> pd.DataFrame:
     corpus, posts = atlas.corpus, reports.index.to_numpy()
     place = np.full(len(corpus), -1, np.int32)
     place[atlas.scope.posts] = atlas.places.post_place
-    wanted = atlas.filter or atlas.asked.scope
+    wanted = atlas.in_force
     # A report with no position may well come from the area.
     nearby = select(corpus, Filter(area=wanted.area))[posts] | reports["lat"].isna()
     return reports.assign(
@@ -69,7 +69,7 @@ def _signalling(corpus: Corpus, signs: Terms, posts: range | None) -> tuple[np.n
     read = [
         at
         for at, part in enumerate(parts)
-        if part.first < posts.stop and posts.start < part.first + part.size
+        if part.first < posts.stop and posts.start < part.span.stop
     ] or [0]
     found, score = urgency(Lexicon.of([corpus.token_sources[at]() for at in read]), signs)
     found += parts[read[0]].first

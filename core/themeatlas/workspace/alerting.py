@@ -48,7 +48,7 @@ def listed(project: str, atlas: Atlas) -> list[Listed]:
     An alert with no position may well be in the area. Handling an urgent report closes its alert.
     """
     notes, handled = store.records(project, "acknowledged"), store.records(project, "handled")
-    wanted, now = atlas.filter or atlas.asked.scope, atlas.corpus.latest
+    wanted, now = atlas.in_force, atlas.corpus.latest
     found = alerts(project)
     if wanted.last_hours:
         found = [alert for alert in found if now - alert.updated < 3600 * wanted.last_hours]

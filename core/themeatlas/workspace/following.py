@@ -77,7 +77,7 @@ class Follower:
         """All that has arrived. For a `patient` caller nothing is fitted until it asks."""
         with self._lock:
             batches, last = projects.batches(self.project), self._latest
-            if last and not (last.corpus.is_cached and last.fit.settled.corpus.is_cached):
+            if last and not last.fit.is_cached:
                 self.first, self._grower, last = open_corpus(self.source, progress), None, None
             same = last and last.batches == len(batches)
             corpus = last.corpus if last and same else grown(self.first, batches)

@@ -36,8 +36,7 @@ class Shown:
 
     def is_current(self, keeper: Keeper) -> bool:
         """False once someone has edited the topics, or the cache has let the posts go."""
-        cached = self.fit.corpus.is_cached and self.fit.settled.corpus.is_cached
-        return cached and self.edits == store.edits(keeper.project)
+        return self.fit.is_cached and self.edits == store.edits(keeper.project)
 
     def is_behind(self, keeper: Keeper) -> bool:
         """Whether posts have arrived since, or been fitted again."""
