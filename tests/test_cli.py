@@ -126,6 +126,10 @@ def test_a_missing_file_is_named(run, tmp_path, command):
     assert "absent.csv" in run(command, tmp_path / "absent.csv")[0]
 
 
+def test_an_empty_source_to_watch_is_refused(run):
+    assert "Name a folder" in run("watch", "")[0]
+
+
 def test_search_prints_the_matches_and_counts_them(run, file):
     status, printed = run("search", file, "--words", FLOOD[0], "--limit", 3, "--json")
     found = json.loads(printed)

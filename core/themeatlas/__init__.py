@@ -5,10 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from themeatlas.base.errors import AtlasError, Cancelled
+from themeatlas.base.errors import AtlasError, Cancelled, choose
 from themeatlas.base.executor import using
 from themeatlas.base.progress import Progress, silent
-from themeatlas.base.settings import Area, Filter, Settings, typed_phrases
+from themeatlas.base.settings import HOTSPOT_TESTS, Area, Filter, Settings, typed_phrases
 from themeatlas.base.source import Source
 from themeatlas.base.windowing import Windowing
 from themeatlas.patterns.scan import Cluster, space_time_scan
@@ -84,14 +84,12 @@ def fit(
     may also be "paper", for the published test.
     """
     asked = Settings(**settings)
+    test = hotspots if hotspots and isinstance(hotspots, str) else HOTSPOT_TESTS[0]
+    choose("hotspot test", test, HOTSPOT_TESTS)
     with using(scheduler):
         corpus = posts if isinstance(posts, Corpus) else load(posts, progress=progress)
         atlas = fit_corpus(corpus, asked, progress)
-    return (
-        tested(atlas, hotspots if isinstance(hotspots, str) else "voices", progress)
-        if hotspots
-        else atlas
-    )
+    return tested(atlas, test, progress) if hotspots else atlas
 
 
 def claims(

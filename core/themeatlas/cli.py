@@ -35,10 +35,10 @@ app.add_typer(project_commands.app, name="projects")
 
 
 @app.command()
-@taking(server=serving, plan=live_commands.planning, read=reading)
+@taking(server=serving, arrivals=live_commands.planning, read=reading)
 def serve(
     server: launch.Server,
-    plan: live_commands.Planning,
+    arrivals: live_commands.Planning,
     read: Reading,
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE]...", help="Default: the invented sample.")
@@ -51,7 +51,7 @@ def serve(
     ] = "",
 ) -> None:
     """Start the dashboard. This is the default command."""
-    if planned := plan(read, files or [], live, project or "", False):
+    if planned := arrivals.plan(read, files or [], live, project or ""):
         planned.hand_to_server()
         launch.serve(Source(launch.SAMPLE), server)
     elif project is None:

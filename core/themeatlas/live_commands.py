@@ -3,7 +3,7 @@
 import json
 import signal
 import sys
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,9 +21,43 @@ if TYPE_CHECKING:
     from themeatlas.pipeline.alerts import Alert
     from themeatlas.pipeline.corpus import Corpus
 
-Planning = Callable[[Reading, list[Path], str, str, bool], "Plan | None"]
-"""From how to read, the first files, the live source, the project, and whether a replay is of
-the source. None if nothing is live."""
+
+@dataclass(frozen=True)
+class Planning:
+    """What the options say of replaying and alerting."""
+
+    replay: bool
+    speed: float
+    start: str
+    watch: tuple[str, ...]
+    false_alerts: float | None
+    notify: tuple[str, ...]
+
+    def plan(self, read: Reading, files: list[Path], live: str, project: str) -> "Plan | None":
+        """`files` come before the posts of the `live` source. None if no posts are to arrive."""
+        if live and self.replay:
+            raise AtlasError(
+                "A live source cannot be replayed. Leave out --replay, --speed and --start."
+            )
+        if files and project:
+            raise AtlasError("A project has its own files. Give --project without them.")
+        if not (live or self.replay):
+            if self.watch or self.false_alerts is not None:
+                raise AtlasError("Alerts need posts that arrive. Add --live SOURCE or --replay.")
+            return None
+        from themeatlas.live.plans import Plan
+
+        return Plan(
+            read(files or [launch.SAMPLE]),
+            files=bool(files),
+            live=live,
+            project=project,
+            notify=self.notify,
+            watch=self.watch,
+            false_alerts=self.false_alerts,
+            speed=self.speed,
+            start=self.start,
+        ).checked()
 
 
 def planning(
@@ -43,37 +77,17 @@ def planning(
         Option(metavar="ADDRESS", envvar="THEMEATLAS_NOTIFY", help="Send alerts here, by Apprise."),
     ] = None,
 ) -> Planning:
-    def plan(
-        read: Reading, files: list[Path], live: str, project: str, either: bool
-    ) -> "Plan | None":
-        if either and (replay or speed or start):
-            files, live = [*files, Path(live)], ""
-        if live and (replay or speed or start):
-            raise AtlasError(
-                "A live source cannot be replayed. Leave out --replay, --speed and --start."
-            )
-        if files and project:
-            raise AtlasError("A project has its own files. Give --project without them.")
-        if not (live or replay or speed or start):
-            if watch or false_alerts:
-                raise AtlasError("Alerts need posts that arrive. Add --live SOURCE or --replay.")
-            return None
-        from themeatlas.live.plans import Plan
-
-        alerting = tuple(notify or ()), typed_phrases(watch or ()), false_alerts
-        given = read(files or [launch.SAMPLE]), bool(files), live, project
-        return Plan(*given, *alerting, speed or 0, start).checked()
-
-    return plan
+    replay, terms = bool(replay or speed or start), typed_phrases(watch or ())
+    return Planning(replay, speed or 0, start, terms, false_alerts, tuple(notify or ()))
 
 
-@taking(plan=planning, read=reading)
+@taking(arrivals=planning, read=reading)
 def watch(
     source: Annotated[
         str,
         Argument(help="A folder, a growing file, a feed's address, or a .toml that lists them."),
     ],
-    plan: Planning,
+    arrivals: Planning,
     read: Reading,
     past: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Earlier posts, which show what is usual.")
@@ -89,8 +103,12 @@ def watch(
         line = json.dumps(alerts.as_json(alert, corpus)) if as_json else alerts.line(alert, corpus)
         print(printable(line), flush=True)
 
-    asked = plan(read, past or [], source, project, True)
-    assert asked
+    if arrivals.replay:
+        asked = arrivals.plan(read, [*(past or []), Path(source)], "", project)
+    else:
+        asked = arrivals.plan(read, past or [], source, project)
+    if not asked:
+        raise AtlasError("Name a folder, a file, a feed's address or a .toml to watch.")
     if not (asked.live or asked.speed):
         found, corpus = replayed(asked, to_stderr())
         for alert in found:
