@@ -51,7 +51,7 @@ def test_a_project_opens_whole_in_another_workspace(desk, exported, home, monkey
     monkeypatch.setenv("THEMEATLAS_HOME", str(home / "elsewhere"))
     there = reopened(archives.import_project(exported))
     assert (there.atlas.topics, there.settings) == (desk.atlas.topics, desk.settings)
-    assert there.records("notes") == projects.records(desk.source, "notes") == {"7": "Call back"}
+    assert (there.project.id, there.records("notes")) == (desk.keeper.project, {"7": "Call back"})
 
 
 def test_importing_replaces_nothing_and_deleting_the_twin_harms_nothing(desk, exported):

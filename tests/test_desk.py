@@ -162,6 +162,12 @@ def test_a_refit_forgets_the_chosen_topic_but_not_the_view(desk):
     assert done(desk).choices == {"topics_view": "one"}
 
 
+def test_a_new_filter_forgets_the_chosen_spot_alone(desk):
+    desk.choices.update(topic=1, spot=2)
+    desk.narrow(keywords="smoke")
+    assert done(desk).choices == {"topic": 1}
+
+
 def test_edits_follow_the_content_of_a_file_to_another_desk_and_fit(desk, home):
     desk.edit(Edit("rename", [Wording.of(about(desk, "smoke"))], "Depot fire"))
     (home / "renamed.csv").write_text(POSTS, newline="")
@@ -194,7 +200,7 @@ def test_nothing_of_the_last_file_outlives_a_failed_upload(desk):
 
 
 @pytest.mark.parametrize(
-    ("name", "kept"), [("../../a.csv", "_.._a.csv"), ("..", "upload"), ("x" * 300, "x" * 60)]
+    ("name", "kept"), [("../../a.csv", "_.._a.csv"), ("..", "posts"), ("x" * 300, "x" * 60)]
 )
 def test_an_upload_stays_in_the_workspace(home, name, kept):
     path = keep_upload(name, b"text")

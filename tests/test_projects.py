@@ -98,7 +98,7 @@ def test_the_same_posts_under_another_name_resume_their_project(desk, home):
     again = done(Desk(other))
     assert (again.settings.seed, again.source) == (3, replace(other, timezone="Asia/Tokyo"))
     assert [project.name for project in projects.listed()] == ["posts.csv"]
-    assert projects.records(other, "marks") == {"1": "checked"}
+    assert again.records("marks") == {"1": "checked"}
     again.open(other)
     assert done(again).corpus.zone == "UTC"
 

@@ -121,11 +121,15 @@ def _contents(project: Project) -> _Contents:
     query = "SELECT recipe, fit FROM fits WHERE project = ? ORDER BY rowid DESC LIMIT ?"
     fits = store.rows(query, project.id, _LATEST_FITS)
     return _Contents(
-        *(FORMAT, project.name, project.posts, project.spelled, list(project.topics)),
-        store.edits(project.id),
-        [(kind, key, json.loads(value)) for kind, key, value in records],
-        [(recipe, from_json(SavedFit, fit)) for recipe, fit in reversed(fits)],
-        _batches(project),
+        format=FORMAT,
+        name=project.name,
+        posts=project.posts,
+        setup=project.spelled,
+        topics=list(project.topics),
+        edits=store.edits(project.id),
+        records=[(kind, key, json.loads(value)) for kind, key, value in records],
+        fits=[(recipe, from_json(SavedFit, fit)) for recipe, fit in reversed(fits)],
+        batches=_batches(project),
     )
 
 
@@ -198,9 +202,10 @@ def _unpack(archive: ZipFile, contents: _Contents, progress: Progress) -> Projec
 
 
 def _is_taken(project: str) -> bool:
-    return any(
-        store.rows(f"SELECT 1 FROM {table} = ? LIMIT 1", project)
-        for table in ("projects WHERE id", "edits WHERE project", "records WHERE project")
+    """Edits and records can be there without their project, if its files could not be copied."""
+    return bool(projects.get(project)) or any(
+        store.rows(f"SELECT 1 FROM {table} WHERE project = ? LIMIT 1", project)
+        for table in ("edits", "records")
     )
 
 

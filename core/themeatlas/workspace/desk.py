@@ -1,67 +1,56 @@
 """What one browser tab is working on. It outlives the connection, and so a refresh."""
 
-import secrets
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import IO, Any
 
-from themeatlas.base.errors import EXPECTED, AtlasError, explained
+from themeatlas.base.errors import AtlasError
 from themeatlas.base.progress import Progress, part
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
 from themeatlas.base.source import Source
-from themeatlas.pipeline.alerts import Alert
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus, open_corpus
 from themeatlas.pipeline.edits import Edit
-from themeatlas.workspace import alerting, archives, launch, projects, store, views
+from themeatlas.workspace import archives, launch, projects, store, views
+from themeatlas.workspace.choices import Choices, for_any_fit, for_same_topics
 from themeatlas.workspace.jobs import Job, wait_for_cancelled
 from themeatlas.workspace.keeper import Keeper
+from themeatlas.workspace.seat import Seat
 from themeatlas.workspace.setups import Setup
 from themeatlas.workspace.showing import Shown, with_evidence, with_topics
 from themeatlas.workspace.views import View
 
-_LASTING_CHOICES = "view", "measure", "lab"
-"""Choices whose names end so mean the same in every fit."""
-_PLACED = "spot", "place", "period"
-"""Those whose names start so hold numbers that each fit gives anew."""
 
-
-class Desk:
-    """A project, the settings and filter that are wanted, and the latest atlas made from them.
+class Desk(Seat):
+    """The settings and filter that are wanted, and the latest atlas made from them.
 
     Every change starts a job. It puts its atlas on show as soon as there are topics, and again
     when they have been tested for hotspots.
     """
 
     def __init__(self, start: Source | View, person: str = "") -> None:
-        self.id = secrets.token_hex(8)
-        self.person = person
-        """Whose desk it is. Undo leaves other people's edits alone."""
+        super().__init__(person)
         self.source = start if isinstance(start, Source) else start.setup.source
         self.settings, self.filter, self.scoped = Settings(), Filter(), False
         self.hotspot_test = HOTSPOT_TESTS[0]
-        self.keeper: Keeper | None = None
-        self._first: Corpus | None = None
-        """The corpus of the project's files, without the posts that have arrived since."""
-        self.choices: dict[str, Any] = {}
-        """What the pages have picked within this fit, such as a topic or a period."""
+        self.choices: Choices = {}
         self.studies: dict[str, Job] = {}
-        self.notice = ""
-        """Something to tell the user once."""
         self.link = ""
         self.job = Job(lambda progress: None)
-        self._shown: Shown | None = None
         self.updating = False
         """Whether the job only takes in new posts, which nobody is waiting for."""
+        self._first: Corpus | None = None
+        """The corpus of the project's files, without the posts that have arrived since."""
+        self._shown: Shown | None = None
         self._answered = False
         """Whether the latest job has got as far as showing topics."""
         self._lock = threading.RLock()
         if isinstance(start, Source):
             self.open(start)
         else:
-            self.restore(start)
+            self._restore(start)
 
     @property
     def atlas(self) -> Atlas | None:
@@ -86,23 +75,10 @@ class Desk:
         return any(topic.kind is None for topic in self.atlas.notable) if self.atlas else False
 
     @property
-    def project(self) -> projects.Project | None:
-        return projects.get(self.keeper.project) if self.keeper else None
-
-    @property
-    def saved(self) -> bool:
-        """Whether all that is on show would outlast a crash."""
-        return bool(self.keeper and self.keeper.saved)
-
-    @property
-    def is_live(self) -> bool:
-        """Whether posts arrive in the project, or ever have."""
-        return bool(self.keeper and alerting.is_live(self.keeper.project))
-
-    @property
-    def can_undo(self) -> bool:
-        signed = store.signed_edits(self.keeper.project) if self.keeper else []
-        return any(person in ("", self._signature) for person, _ in signed)
+    def behind(self) -> bool:
+        """Whether there are later posts or topics than those on show."""
+        keeper, shown = self.keeper, self._shown
+        return bool(keeper and shown and not keeper.deleted and shown.is_behind(keeper))
 
     def open(self, source: Source) -> None:
         """Start or resume a file's project. On the same file, read it in another way."""
@@ -117,14 +93,9 @@ class Desk:
 
     def open_project(self, project: str) -> None:
         if view := views.as_left(project):
-            self.restore(view)
+            self._restore(view)
         else:
             self.notice = projects.DELETED
-
-    def restore(self, view: View) -> None:
-        keeper = Keeper.of_project(view.project, view.setup)
-        with self._lock:
-            self._begin(replace(view.setup, source=keeper.files.source), keeper, view.choices)
 
     def receive_project(self, file: IO[bytes]) -> None:
         """Import an uploaded project file, and open it."""
@@ -174,28 +145,6 @@ class Desk:
         self._write(store.remove_edit, edit)
         self.start()
 
-    def rename(self, name: str) -> None:
-        self._write(projects.rename, name)
-
-    def records(self, kind: str) -> dict[str, Any]:
-        """What users have kept about these posts, such as marks or lists of terms, by key."""
-        return store.records(self.keeper.project, kind) if self.keeper else {}
-
-    def record(self, kind: str, key: str, value: Any) -> None:
-        """Keep a JSON value, or forget it if it is None."""
-        self._write(store.record, kind, key, value)
-
-    def acknowledge(self, alert: Alert, note: str | None) -> None:
-        self._write(alerting.acknowledge, alert, note)
-
-    def watch_for(self, terms: tuple[str, ...]) -> None:
-        self._write(alerting.watch_for, terms)
-
-    def news(self) -> object:
-        """A value that changes when anyone changes the project."""
-        keeper = self.keeper
-        return keeper and (store.revision(keeper.project), keeper.deleted)
-
     def catch_up(self) -> None:
         """Take in what others have done: to the project, to its cache or to the original files."""
         with self._lock:
@@ -215,12 +164,6 @@ class Desk:
         with self._lock:
             self._begin(Setup(Source(launch.SAMPLE)), None)
 
-    @property
-    def behind(self) -> bool:
-        """Whether there are later posts or topics than those on show."""
-        keeper, shown = self.keeper, self._shown
-        return bool(keeper and shown and not keeper.deleted and shown.is_behind(keeper))
-
     def keep_up(self) -> None:
         """Take in the posts that have arrived, unless the user is waiting for other work."""
         with self._lock:
@@ -239,6 +182,12 @@ class Desk:
             self.link = ""
         return self.link
 
+    def start(self, updating: bool = False) -> None:
+        with self._lock:
+            self.job.cancel()
+            setup, self._answered, self.updating = self._setup(), False, updating
+            self.job = Job(lambda progress: self._work(setup, progress))
+
     def cancel(self) -> None:
         """Stop the job, and go back to the settings of the atlas on show."""
         with self._lock:
@@ -256,16 +205,6 @@ class Desk:
             self.studies[name].cancel()
         self.studies[name] = Job(work, inputs)
 
-    def start(self, updating: bool = False) -> None:
-        with self._lock:
-            self.job.cancel()
-            setup, self._answered, self.updating = self._setup(), False, updating
-            self.job = Job(lambda progress: self._work(setup, progress))
-
-    @property
-    def _signature(self) -> str:
-        return self.person or self.id
-
     def _setup(self) -> Setup:
         scope, wanted = (self.filter, Filter()) if self.scoped else (Filter(), self.filter)
         return Setup(self.source, replace(self.settings, scope=scope), wanted, self.hotspot_test)
@@ -274,9 +213,12 @@ class Desk:
         self.source, self.settings, self.hotspot_test = setup.source, setup.settings, setup.test
         self.filter, self.scoped = setup.filter or setup.settings.scope, bool(setup.settings.scope)
 
-    def _begin(
-        self, setup: Setup, keeper: Keeper | None, choices: dict[str, Any] | None = None
-    ) -> None:
+    def _restore(self, view: View) -> None:
+        keeper = Keeper.of_project(view.project, view.setup)
+        with self._lock:
+            self._begin(replace(view.setup, source=keeper.files.source), keeper, view.choices)
+
+    def _begin(self, setup: Setup, keeper: Keeper | None, choices: Choices | None = None) -> None:
         """The last results go at once, so that none is mistaken for new."""
         self._want(setup)
         self.keeper, self._first, self._shown = keeper, None, None
@@ -285,18 +227,9 @@ class Desk:
         self.start()
 
     def _leave_fit(self) -> None:
-        for job in self.studies.values():
+        studies, self.studies, self.choices = self.studies, {}, for_any_fit(self.choices)
+        for job in list(studies.values()):
             job.cancel()
-        self.choices = {k: v for k, v in self.choices.items() if k.endswith(_LASTING_CHOICES)}
-        self.studies = {}
-
-    def _write(self, write: Callable[..., None], *what: object) -> None:
-        """A change that cannot be saved is not made, and the user is told."""
-        try:
-            if self.keeper and not self.keeper.deleted:
-                write(self.keeper.project, *what)
-        except EXPECTED as error:
-            self.notice = f"That change was not saved. {explained(error)}"
 
     def _work(self, setup: Setup, progress: Progress) -> None:
         """Each step is handed over under the lock, unless a later job has taken over."""
@@ -327,10 +260,8 @@ class Desk:
             keeper.keep_fit(setup, shown.fit, shown.names)
             if last and not shown.continues(last):
                 self._leave_fit()
-            elif last and last.fit.settled is not shown.fit.settled:
-                self.choices = {k: v for k, v in self.choices.items() if not k.startswith(_PLACED)}
-            elif last and last.setup.filter != setup.filter:
-                self.choices.pop("spot", None)  # it may lie outside the new filter
+            elif last:
+                self.choices = for_same_topics(self.choices, last, shown)
             self._shown, self._answered = shown, True
         shown = with_evidence(shown, part(progress, 0.75, 1))
         with handing_over("Testing for hotspots", 1):

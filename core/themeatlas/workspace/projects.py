@@ -89,11 +89,6 @@ def forget_results(project: str) -> None:
     cache.forget(project, loose=("sheets",))
 
 
-def records(source: Source, kind: str) -> dict[str, Any]:
-    """What users have kept about a file's posts, such as marks or lists of terms, by key."""
-    return store.records(Files.of(source).identity, kind)
-
-
 def keep(project: str, name: str, files: Files, posts: int, records: Records = ()) -> Source:
     """Make sure that the project exists and holds these files. Gives the source on its copies."""
     with copies.writing(project):

@@ -1,21 +1,18 @@
 """Files that arrive through the browser."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import xxhash
 
 from themeatlas.base import cache
 from themeatlas.base.errors import explained
 from themeatlas.base.source import Source
+from themeatlas.workspace.copies import safe_name
+from themeatlas.workspace.desk import Desk
 
-if TYPE_CHECKING:
-    from themeatlas.workspace.desk import Desk
 
-
-def open_uploads(desk: "Desk", uploads: Iterable[tuple[str, bytes | memoryview]]) -> None:
+def open_uploads(desk: Desk, uploads: Iterable[tuple[str, bytes | memoryview]]) -> None:
     """Open these names and contents as one source. The order of picking them does not matter."""
     try:
         paths = [keep_upload(*upload) for upload in sorted(uploads, key=lambda each: each[0])]
@@ -28,6 +25,6 @@ def open_uploads(desk: "Desk", uploads: Iterable[tuple[str, bytes | memoryview]]
 
 def keep_upload(name: str, content: bytes | memoryview) -> Path:
     """Write a file into the cache, under as much of its name as any file system allows."""
-    safe = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).strip(". ")[-60:] or "upload"
+    safe = safe_name(name)
     key = cache.digest(xxhash.xxh3_128_hexdigest(content), safe)
     return cache.entry("upload", key, lambda folder: (folder / safe).write_bytes(content)) / safe

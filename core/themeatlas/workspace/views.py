@@ -16,6 +16,7 @@ from themeatlas.figures.charts import Spot
 from themeatlas.lab.experiments import Experiment
 from themeatlas.pipeline.query import Query
 from themeatlas.workspace import projects, store
+from themeatlas.workspace.choices import Choices
 from themeatlas.workspace.setups import Setup
 
 MAX_ITEMS = 5_000
@@ -36,7 +37,7 @@ _NUMBERED = "spot", "query"
 class View:
     project: str
     setup: Setup
-    choices: dict[str, Any]
+    choices: Choices
 
 
 def as_left(project: str) -> View | None:
