@@ -145,6 +145,25 @@ def test_a_duty_officer_with_a_phone_replays_a_storm_and_hands_over(browser, por
             assert part in report
         assert "pickledpelican" not in report, "the caller's account"
 
+        page.keyboard.press("Escape")
+        visit(page, "Alerts", "What has just changed?", button(page, "Acknowledge"))
+        acknowledge_by_keyboard(page)
+
+
+def acknowledge_by_keyboard(page):
+    """Tab leads into an open menu, and on to the next alert when the menu has gone with its own."""
+    rows = page.locator("[class*=st-key-row-]")
+    row = page.locator(".st-key-" + re.search(r"row-\S+", rows.first.get_attribute("class"))[0])
+    button(row, "Acknowledge").press("Enter")
+    settle(page, note := page.get_by_role("textbox", name="Note"))
+    page.keyboard.press("Tab")
+    expect(note).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(row).to_have_count(0)
+    settle(page)
+    page.keyboard.press("Tab")
+    expect(rows.locator(":focus")).to_have_count(1)
+
 
 def tab_to(page, target):
     """Press Tab until it has the focus, which must then be plain to see."""

@@ -80,7 +80,7 @@ def _pulse(desk: Desk, following: bool, watch: Watch | None) -> None:
             desk.job.wait(0.3)
         if calm and _signs(desk, following) != signs:
             st.rerun()
-        project, atlas = desk.keeper.project if desk.keeper else "", state.drawn()
+        project, atlas = _project(desk), state.drawn()
         with st.container(horizontal=True, vertical_alignment="center"):
             state.say(_line(desk, watch), "strong")
             known = desk.project
@@ -94,7 +94,7 @@ def _pulse(desk: Desk, following: bool, watch: Watch | None) -> None:
 
 def _signs(desk: Desk, following: bool) -> tuple:
     """What the page shows of the live state."""
-    project = desk.keeper.project if desk.keeper else ""
+    project = _project(desk)
     troubles = len(Status.of(project).troubles)
     if not following:
         return (troubles,)
@@ -104,9 +104,17 @@ def _signs(desk: Desk, following: bool) -> tuple:
 def _line(desk: Desk, watch: Watch | None) -> str:
     if watch and isinstance(replay := watch.posts, Replay):
         clock = alerts.when(int(replay.clock), replay.corpus.zone)
-        return f"Drill · {clock}" + (" · ended" if not replay.left else " · paused" * watch.paused)
-    status = Status.of(desk.keeper.project if desk.keeper else "")
-    return "Drill · stopped" if desk.records("replay") else status.line
+        if replay.left:
+            return f"Drill · {clock}" + " · paused" * watch.paused
+        # A fast drill outruns the lookout, and "No open alerts" must not pass for its verdict.
+        examined, project = desk.records("lookout").get("examined", 0), desk.project
+        behind = project and examined < project.posts
+        return f"Drill · {clock} · {'still looking for alerts' if behind else 'ended'}"
+    return "Drill · stopped" if desk.records("replay") else Status.of(_project(desk)).line
+
+
+def _project(desk: Desk) -> str:
+    return desk.keeper.project if desk.keeper else ""
 
 
 def _drill(desk: Desk, watch: Watch | None) -> None:

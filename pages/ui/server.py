@@ -29,6 +29,7 @@ from themeatlas.workspace.desks import desk_for
 
 STATIC = Path(__file__).parents[1] / "static"
 _PAGES = ["", *(script.stem for script in STATIC.parent.glob("*.py"))]
+_SCRIPTS = STATIC / "start.js", Path(__file__).with_name("menus.js")
 _COLLECTING_SECONDS = 20
 _YEAR = 365 * 86_400
 
@@ -45,10 +46,10 @@ def tile(request: Request) -> Response:
 
 
 def front_page(request: Request) -> Response:
-    """Streamlit's own, with our script first."""
+    """Streamlit's own, with our scripts first."""
     page = Path(get_static_dir(), "index.html").read_text("utf-8")
     facts = json.dumps({"base": guards.base(), "signIn": guards.standing.sign_in})
-    script = f"const SERVER = {facts};\n{(STATIC / 'start.js').read_text('utf-8')}"
+    script = f"const SERVER = {facts};\n{''.join(file.read_text('utf-8') for file in _SCRIPTS)}"
     return HTMLResponse(page.replace("</title>", f"</title><script>{script}</script>", 1))
 
 
