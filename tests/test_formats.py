@@ -158,10 +158,20 @@ def test_backslashes_are_understood_far_below_the_top(load, monkeypatch):
     assert (texts(corpus)[9:], problems(corpus)) == (['say "hi", ok', 'rain: 5"', "wet, cold"], {})
 
 
-def test_one_damaged_character_does_not_garble_the_rest(load):
-    corpus = load(("id,text\n" + "1,café à côté\n" * 3).encode() + b"2,cut \xf0\x9f\n")
-    assert texts(corpus) == ["café à côté"] * 3 + ["cut \ufffd"]
+@pytest.mark.parametrize("said", ["hi", '"say \\"hi\\""'])
+@pytest.mark.parametrize("end", [b",bo\n", b"\n", b""], ids=["whole", "short row", "file cut off"])
+def test_one_damaged_character_does_not_garble_the_rest(load, said, end):
+    top = f"id,text,user\n1,{said},al\n" + "2,café à côté,al\n" * 3
+    corpus = load(top.encode() + b"3,cut \xf0\x9f" + end)
+    assert texts(corpus)[1:] == ["café à côté"] * 3 + ["cut \ufffd"]
     assert "characters are damaged" in corpus.report.notes[0]
+
+
+def test_a_character_that_lies_across_two_blocks_is_not_damaged(load, monkeypatch):
+    monkeypatch.setattr(readers, "PARTITION_BYTES", 101)
+    written = [f"é水🌊🌊{'x' * (row % 5)}" for row in range(200)]
+    corpus = load(csv_of(text=written), text="text")
+    assert (texts(corpus), corpus.imported.notes) == (written, ())
 
 
 def test_pairs_of_unknown_order_are_not_passed_over_in_silence(load):

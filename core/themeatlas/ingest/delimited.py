@@ -1,11 +1,11 @@
 """CSV and its kin, read by Arrow."""
 
+import codecs
 import csv
 import io
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import pyarrow as pa
@@ -35,10 +35,11 @@ def delimited_chunks(data: BinaryIO, encoding: str, dialect: Dialect, most: int)
         yield from _chunks(data, encoding, dialect, most)
         return
     # Arrow sees a quote mark only straight after a delimiter, and would drop every backslash, so
-    # such a file is written anew.
+    # such a file is written anew. Damaged bytes pass through, to be mended as in any other file.
+    how: dict[str, Any] = {"newline": "", "errors": "surrogateescape"}
     with (
-        tempfile.TemporaryFile("w+", encoding="utf8", newline="", dir=cache.home()) as plain,
-        io.TextIOWrapper(data, encoding, newline="") as text,
+        tempfile.TemporaryFile("w+", encoding="utf8", dir=cache.home(), **how) as plain,
+        io.TextIOWrapper(data, encoding, **how) as text,
     ):
         rows = dialect.rows(bounded_lines(text, MAX_ROW_BYTES, LONG_ROW))
         csv.writer(plain, delimiter=dialect.delimiter).writerows(rows)
@@ -54,14 +55,15 @@ def _chunks(data: BinaryIO, encoding: str, dialect: Dialect, most: int) -> Itera
         ragged[row.number] = row.text
         return "skip"
 
+    # Arrow passes over the byte-order mark itself.
+    in_utf8, mender = codecs.lookup(encoding).name.startswith("utf-8"), _Mender()
     reader = pa.csv.open_csv(
-        data,
+        pa.TransformInputStream(pa.PythonFile(data, "r"), mender) if in_utf8 else data,
         pa.csv.ReadOptions(
             use_threads=False,
             block_size=min(MAX_ROW_BYTES, most),
             column_names=names,
-            # Arrow reads UTF-8, with or without its mark, without a pass through Python.
-            encoding="utf8" if encoding.lower().startswith("utf-8") else encoding,
+            encoding="utf8" if in_utf8 else encoding,
         ),
         pa.csv.ParseOptions(
             delimiter=dialect.delimiter,
@@ -74,7 +76,6 @@ def _chunks(data: BinaryIO, encoding: str, dialect: Dialect, most: int) -> Itera
     )
     done = 0
     for table, last in in_partitions(reader, reader.schema, most):
-        table, notes = _in_utf8(table)
         table, rows, overlong = _with_ragged_rows(table, ragged, done + 1, last, dialect)
         done = int(rows[-1]) if len(rows) else done
         above = [
@@ -87,19 +88,34 @@ def _chunks(data: BinaryIO, encoding: str, dialect: Dialect, most: int) -> Itera
         if aside:
             kept = ~np.isin(np.arange(top, top + len(rows)), list(overlong))
             table, rows = table.filter(kept), rows[kept]
-        yield Chunk(table, rows, above + aside, dialect, notes)
+        yield Chunk(table, rows, above + aside, dialect, (_DAMAGED,) if mender.damaged else ())
 
 
-def _in_utf8(table: pa.Table) -> tuple[pa.Table, tuple[str, ...]]:
-    """A text that was cut inside a character costs only that character."""
-    with suppress(pa.ArrowInvalid):
-        table.validate(full=True)
-        return table, ()
-    columns = [
-        [cell.decode(errors="replace") for cell in column.cast(pa.binary()).to_pylist()]
-        for column in table.columns
-    ]
-    return pa.table(columns, schema=table.schema), (_DAMAGED,)
+class _Mender:
+    """Makes blocks of UTF-8 valid, so that a text cut inside a character costs only that character.
+
+    It comes before the parser, which fails on damage in a row of the wrong width. Sound blocks are
+    only checked, which is far quicker than decoding them.
+    """
+
+    def __init__(self) -> None:
+        self.damaged = False
+        self._unfinished = b""
+
+    def __call__(self, block: pa.Buffer) -> pa.Buffer | bytes:
+        """An empty block ends the file."""
+        data = pa.py_buffer(self._unfinished + block) if self._unfinished else block
+        tail = data[-3:].to_pybytes()
+        _, finished = codecs.utf_8_decode(tail, "ignore", not block.size)
+        self._unfinished = tail[finished:]
+        data = data[: data.size - len(self._unfinished)]
+        try:
+            bounds = pa.py_buffer(np.array([0, data.size], np.int32))
+            pa.StringArray.from_buffers(1, bounds, data).validate(full=True)
+        except pa.ArrowInvalid:
+            self.damaged = True
+            return data.to_pybytes().decode(errors="replace").encode()
+        return data
 
 
 def _written(table: pa.Table, at: int, dialect: Dialect) -> str:
