@@ -146,6 +146,12 @@ def test_a_title_is_joined_unless_the_text_repeats_it(load):
     assert texts(load(content, title="Title")) == ["Flood\ndeep water", bodies[1], "Fire", "gas"]
 
 
+def test_the_title_is_not_taken_for_the_text_however_long_it_is(load):
+    content = csv_of(id=[1], title=["Flood in the high street"], description=["deep"], text=[""])
+    assert texts(load(content, title="title")) == ["Flood in the high street\ndeep"]
+    assert texts(load("id,title\n1,Flood\n", title="title")) == ["Flood"]
+
+
 @pytest.mark.parametrize("text", ["C:\\data\\", 'say \\"hi\\", ok'])
 def test_a_backslash_in_a_properly_quoted_file_is_text(load, text):
     assert texts(load(csv_of(text=[f"a, {text}", "dry"], id=[1, 2]))) == [f"a, {text}", "dry"]

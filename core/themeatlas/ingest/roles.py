@@ -63,16 +63,20 @@ def find_roles(table: pa.Table, source: Source) -> dict[str, str]:
     extra = {role: column_named(name, table.column_names) for role, name in extras.items() if name}
     samples = {name: _sample(table[name]) for name in table.column_names}
 
-    def guess(*wanted: str) -> None:
-        for role in wanted:
-            free = {name: values for name, values in samples.items() if name not in roles.values()}
-            if role not in given and (name := _guess(role, free)):
-                roles[role] = name
+    def guess(role: str, but: str | None = None) -> None:
+        taken = {*roles.values(), but}
+        free = {name: values for name, values in samples.items() if name not in taken}
+        if role not in given and role not in roles and (name := _guess(role, free)):
+            roles[role] = name
 
-    guess("time", "lat", "lon")
+    for role in ("time", *_AXES):
+        guess(role)
     if point := _point_column(samples, [given[axis] for axis in _AXES if axis in given], roles):
         roles["lat"] = roles["lon"] = point
-    guess("author", "place", "text")
+    guess("author")
+    guess("place")
+    guess("text", but=extra.get("title"))
+    guess("text")
     if "text" not in roles:
         raise NoPosts(
             f"No column holds text. The columns are: {_listed(table.column_names)}. "
@@ -81,7 +85,7 @@ def find_roles(table: pa.Table, source: Source) -> dict[str, str]:
     if ("lat" in roles) != ("lon" in roles):
         if given.get("lat") or given.get("lon"):
             raise AtlasError("Coordinates need two columns. Name both (--lat and --lon).")
-        roles.pop("lat", None), roles.pop("lon", None)
+        roles = {role: name for role, name in roles.items() if role not in _AXES}
     return {role: roles[role] for role in ROLES if role in roles} | extra
 
 
