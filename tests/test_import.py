@@ -202,11 +202,17 @@ def test_rows_keep_their_order_and_numbers_across_partitions(load, monkeypatch):
         (pa.array([pd.Timestamp("2024-03-04 09:15", tz="Asia/Tokyo"), None]), "2024-03-04T00:15"),
         (pa.array([date(2024, 3, 4), None]), "2024-03-04"),
         (pa.array([1709543700000.0, None]), "2024-03-04T09:15"),
+        (pa.array([1709543700000.0, np.nan]), "2024-03-04T09:15"),
     ],
 )
 def test_typed_parquet_columns_are_read(load, time, expected):
     corpus = load(parquet(time=time, text=["water rising", "no power"], tags=[["a"], None]))
     assert (corpus.marks.time[0], problems(corpus)) == (seconds(expected), {"no_time": [2]})
+
+
+def test_parquet_records_within_records_become_columns(load):
+    corpus = load(parquet(post=[{"record": {"text": "water rising"}}]))
+    assert (texts(corpus), corpus.roles) == (["water rising"], {"text": "post.record.text"})
 
 
 def test_other_columns_are_kept_with_repeated_and_blank_names_made_distinct(load):

@@ -20,7 +20,8 @@ def parquet_chunks(data: BinaryIO, most: int) -> Iterator[Chunk]:
     with pq.ParquetFile(data) as file:
         done = 0
         for table, _ in in_partitions(file.iter_batches(8192), file.schema_arrow, most):
-            table = table.flatten()
+            while any(map(pa.types.is_struct, table.schema.types)):
+                table = table.flatten()
             text = pa.table(list(map(_as_text, table.columns)), distinct(table.column_names))
             rows = np.arange(done + 1, done + 1 + len(table))
             done += len(table)
@@ -35,6 +36,7 @@ def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_floating(column.type):
         # Whole numbers with gaps are stored as floats, and would print as 1.7095437e+12.
         with suppress(pa.ArrowException):
+            column = pc.if_else(pc.is_nan(column), None, column)
             column.slice(0, 8).cast(pa.int64())  # failing is slow, so fail early
             column = column.cast(pa.int64())
     if column.type not in (pa.binary(), pa.large_binary()):
