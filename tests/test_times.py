@@ -69,6 +69,19 @@ def test_a_date_alone_is_midnight(day):
     assert read(day) == [seconds("2024-03-04")]
 
 
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("2024-03-04T21", seconds("2024-03-04T21:00")),
+        ("2024-03-04 21+01", seconds("2024-03-04T20:00")),
+        ("1680-01-01", NO_TIME),
+        ("2250-01-01", NO_TIME),
+    ],
+)
+def test_a_time_reads_the_same_whatever_else_its_column_holds(value, expected):
+    assert read(value)[0] == read(value, "")[0] == expected
+
+
 def test_ten_digits_are_an_hour_if_they_spell_one_and_otherwise_seconds():
     assert read("2024030421", "1709586000") == [seconds("2024-03-04T21:00")] * 2
 

@@ -32,6 +32,7 @@ _ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "edt": -4, "est": -5, "cdt": -5, 
 _ZONES |= {"mdt": -6, "mst": -7, "pdt": -7, "pst": -8, "akdt": -8, "akst": -9, "hst": -10}
 _ZONES |= {"wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "msk": 3}
 _ZONES |= {"hkt": 8, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
+_EARLIEST, _LATEST = np.array(["1700", "2201"], "datetime64[s]").astype(np.int64)
 _SERIAL_1970 = 25_569
 """The number that spreadsheets give to 1 January 1970."""
 
@@ -82,6 +83,7 @@ class Times:
 def parse_times(values: pa.ChunkedArray, day_first: bool, zone: str) -> Times:
     """Read a column, in any mix of spellings. Times that name no zone are read in `zone`."""
     seconds, zoned = _iso(values) or _spelled(values, day_first)
+    seconds[(seconds < _EARLIEST) | (seconds >= _LATEST)] = NO_TIME
     local = ~zoned & (seconds != NO_TIME)
     if zone != "UTC" and local.any():
         seconds[local] = from_wall_clock(seconds[local], zone)
@@ -198,8 +200,10 @@ def _assemble(parts: pa.StructArray, day_first: bool) -> tuple[np.ndarray, np.nd
 
     hour, minute, second = (_number(parts, name) for name in ("hour", "minute", "second"))
     morning, afternoon = _is(parts, "half", "a"), _is(parts, "half", "p")
-    # An hour alone is a time only as "9 pm".
-    clock = (morning | afternoon) | ~_is(parts, "minute", "") | _is(parts, "hour", "")
+    # An hour alone is a time only as "9 pm", or as in ISO 8601's "2024-03-04T21".
+    digits = pc.utf8_length(parts.field("hour")).to_numpy()
+    iso = (digits == 2) & ("month" in parts.type.names)
+    clock = (digits == 0) | ~_is(parts, "minute", "") | morning | afternoon | iso
     clock &= (hour * 60 + minute <= 24 * 60) & (minute < 60) & (second <= 60)
     clock &= ~morning | (hour <= 12)
     hour = hour + 12 * (afternoon & (hour < 12)) - 12 * (morning & (hour == 12))
@@ -209,7 +213,7 @@ def _assemble(parts: pa.StructArray, day_first: bool) -> tuple[np.ndarray, np.nd
     east = np.where(offset, np.where(_is(parts, "sign", "-"), -east, east), hours_east * 3600)
 
     real = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
-    real &= (year >= 1700) & (year <= 2200) & clock & (np.abs(east) <= 14 * 3600)
+    real &= clock & (np.abs(east) <= 14 * 3600)
     seconds = days.astype(np.int64) * 86_400 + hour * 3600 + minute * 60 + second - east
     return np.where(real, seconds, NO_TIME), named | offset
 
