@@ -12,6 +12,7 @@ import themeatlas
 from themeatlas import Cancelled
 from themeatlas.base import cache
 from themeatlas.base.mapped import mapped
+from themeatlas.ingest.rejects import rejected_rows
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,12 @@ def test_a_file_is_known_by_its_content_and_not_its_name(load, tmp_path):
     renamed = themeatlas.load(first.source.path.rename(tmp_path / "other.csv"))
     assert renamed.imported.partitions == first.imported.partitions
     assert texts(load("text\nwater rinsed\n")) == ["water rinsed"]
+
+
+def test_the_rows_left_out_do_not_give_away_the_name_that_a_file_had_before(load, tmp_path):
+    first = load("id,text\n1,water rising\n2,\n")
+    renamed = themeatlas.load(first.source.path.rename(tmp_path / "other.csv"))
+    assert rejected_rows(renamed.imported.partitions).values.tolist() == [[3, "No text", "2", ""]]
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ def _import(store: Store, progress: Progress) -> dict:
         _drop_repeats(reads, part(progress, 0.95, 1))
     stored = [(read.file, each) for read in reads for each in read.partitions]
     problems = merge(
-        (files[file].name if files[1:] else "", Problem(**flaw))
+        (store.reading.name_of(file), Problem(**flaw))
         for file, each in stored
         for flaw in each.problems
     )

@@ -76,6 +76,10 @@ class Reading:
                 columns = _columns(chunk.table.column_names, layout.roles, names)
                 yield Piece(chunk, layout, columns, notes + chunk.notes)
 
+    def name_of(self, file: int) -> str:
+        """What tells a file from the others; blank if there are none."""
+        return self.files[file].name if len(self.files) > 1 else ""
+
     def _chunks(self, file: File) -> Generator[Chunk, None, None]:
         return file_chunks(file, self.source.sheet, self.partition_bytes)
 

@@ -39,16 +39,20 @@ def rejects_of(chunk: Chunk, flaws: dict[str, np.ndarray]) -> pa.Table | None:
 
 
 def keep_rejects(rejects: pa.Table, file: str, name: str, folder: Path) -> None:
-    """Store those of one partition beside it. Names are numbers that sort in reading order."""
+    """Store those of one partition beside it. Names are numbers that sort in reading order.
+
+    `file` is blank for a lone file, whose import serves the same bytes under any name.
+    """
     (folder / _FOLDER).mkdir(exist_ok=True)
-    named = rejects.add_column(0, "File", pa.repeat(file, len(rejects)))
+    if file:
+        rejects = rejects.add_column(0, "File", pa.repeat(file, len(rejects)))
     with whole_file(folder / _FOLDER / f"{name}.parquet") as draft:
-        pq.write_table(named, draft)
+        pq.write_table(rejects, draft)
 
 
 def rejected_rows(partitions: Sequence[Partition]) -> pd.DataFrame:
     """The rows left out of the import that made these partitions, in the order of reading."""
-    parts = [pa.table({"File": pa.array([], pa.string())})]
+    parts = [pa.table({})]
     for path in sorted((partitions[0].path.parent / _FOLDER).glob("[0-9]*.parquet")):
         if sum(map(len, parts)) < MAX_REJECTS:
             parts.append(pq.read_table(path))

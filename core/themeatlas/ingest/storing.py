@@ -107,7 +107,7 @@ class Store:
         self.folder.mkdir(exist_ok=True)
         if parsed.rejects:
             position = f"{task.file:05}-{number:06}"
-            keep_rejects(parsed.rejects, files[task.file].name, position, self.folder)
+            keep_rejects(parsed.rejects, self.reading.name_of(task.file), position, self.folder)
         header, flaws = chunk.table.column_names, list(map(asdict, parsed.problems))
         described = header, layout.roles, list(piece.columns), list(piece.notes)
         stored = Stored(name, len(parsed.posts), flaws, parsed.zoned, *described)
