@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import numpy as np
 import pytest
 
 from themeatlas import AtlasError
@@ -44,6 +45,8 @@ def test_a_period_is_a_number_and_a_unit(period, hours):
         ("topics", 501, "from 1 to 500"),
         ("topics", 2.5, "from 1 to 500"),
         ("seed", -1, "from 0 to"),
+        ("seed", None, "from 0 to"),
+        ("seed", 0.5, "from 0 to"),
         ("model", "magic", "one of: nmf"),
         ("weighting", "magic", "one of: auto"),
     ],
@@ -56,6 +59,10 @@ def test_a_meaningless_setting_is_refused_with_the_choices(name, value, message)
 def test_typed_settings_equal_those_from_python():
     typed = Settings(topics="12", stop_words=" storm,\nsandy, ")
     assert {typed} == {Settings(topics=12, stop_words=["storm", "sandy"])}
+
+
+def test_a_seed_from_numpy_is_a_plain_number():
+    assert repr(Settings(seed=np.uint32(2**32 - 1))) == repr(Settings(seed=2**32 - 1))
 
 
 def test_a_filter_of_blanks_is_no_filter():

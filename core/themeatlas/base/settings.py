@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import date, timedelta
-from numbers import Real
+from numbers import Integral, Real
 
 from themeatlas.base.errors import AtlasError, choose
 
@@ -114,8 +114,9 @@ class Settings:
             if not str(self.topics).isdecimal() or not 1 <= int(self.topics) <= MAX_TOPICS:
                 raise AtlasError(f"Topics must be auto or a whole number from 1 to {MAX_TOPICS}.")
             object.__setattr__(self, "topics", int(self.topics))
-        if self.seed not in range(2**32):
+        if not isinstance(self.seed, Integral) or not 0 <= int(self.seed) < 2**32:
             raise AtlasError(f"The seed must be a whole number from 0 to {2**32 - 1}.")
+        object.__setattr__(self, "seed", int(self.seed))
         choose("model", self.model, MODELS + ADVANCED_MODELS)
         choose("weighting", self.weighting, ("auto", *WEIGHTINGS))
         object.__setattr__(self, "stop_words", typed_phrases(self.stop_words))
