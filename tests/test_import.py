@@ -251,6 +251,7 @@ def test_a_named_text_column_that_is_blank_is_refused_with_the_counts(load):
         load("id,text\n1,\n2,\n", text="text")
 
 
-def test_a_missing_file_is_refused_by_name(tmp_path):
+@pytest.mark.parametrize("start", ["", "~", "very" * 99], ids=["plain", "tilde", "too long"])
+def test_a_missing_file_is_refused_by_name(start):
     with pytest.raises(AtlasError, match=r"Cannot open .*absent\.csv"):
-        themeatlas.load(tmp_path / "absent.csv")
+        themeatlas.load(f"{start}absent.csv")

@@ -1,6 +1,7 @@
 """Where posts come from, and how to read and locate them."""
 
 import glob
+import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
@@ -98,13 +99,15 @@ def may_hold_posts(path: PurePath) -> bool:
 
 
 def _absolute(path: Path | str) -> Path:
-    return Path(path).expanduser().absolute()
+    # `Path.expanduser` raises on a name such as "~posts.csv".
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
 def _files_at(path: Path) -> list[Path]:
-    if path.is_dir():
+    """A path that cannot be looked at is taken for a file, whose opening says what is wrong."""
+    if os.path.isdir(path):  # noqa: PTH112
         found = list(filter(may_hold_posts, path.glob("*")))
-    elif not path.exists() and glob.escape(str(path)) != str(path):
+    elif not os.path.exists(path) and glob.escape(str(path)) != str(path):  # noqa: PTH110
         found = list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
     else:
         return [path]
