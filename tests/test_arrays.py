@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from themeatlas import AtlasError
 from themeatlas.base.executor import over_rows, over_spans, parallel_map
-from themeatlas.base.groups import compact, gather
+from themeatlas.base.groups import compact, gather, repeated
 from themeatlas.base.partitions import Partition, fetch, scan, write_partition
 from themeatlas.base.strings import matching, utf8
 
@@ -29,6 +29,12 @@ def test_gathering_lists_the_members_of_each_group_in_order(group):
     starts, members = gather(np.array(group, np.int32), 7)
     slow = [[i for i, own in enumerate(group) if own == g] for g in range(7)]
     assert [members[a:b].tolist() for a, b in pairwise(starts)] == slow
+
+
+@given(st.lists(st.sampled_from([0, 1, 2, 2**63, 2**64 - 2, 2**64 - 1]), max_size=8))
+def test_repeated_keys_are_found_wherever_they_stand(keys):
+    slow = [at for at, key in enumerate(keys) if keys.count(key) > 1]
+    assert repeated(np.array(keys, np.uint64)).tolist() == slow
 
 
 @given(STRINGS, st.integers(0, 3))

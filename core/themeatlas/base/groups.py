@@ -1,4 +1,4 @@
-"""Grouping by small whole numbers, in linear time."""
+"""Grouping by whole numbers, more quickly than `np.unique` does."""
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,12 @@ def compact(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.flatnonzero(used), taken(np.cumsum(used, dtype=np.int32) - 1, keys)
     codes, values = pd.factorize(keys, sort=True)
     return values, codes.astype(np.int32)
+
+
+def repeated(keys: np.ndarray) -> np.ndarray:
+    """The positions of the keys that occur more than once."""
+    ordered = np.sort(keys)  # far quicker than hashing, and most keys occur once
+    return np.flatnonzero(pd.Index(keys).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
 
 
 @kernel

@@ -17,6 +17,9 @@ from themeatlas.base.spans import joined
 NO_TIME = np.iinfo(np.int64).min
 """The `time` of an undated post. Others are seconds since 1970, UTC. An unlocated `lat` is NaN."""
 
+PARSED = ("time", "lat", "lon")
+"""The columns that every partition has."""
+
 OWN = "file."
 """The prefix of the file's own columns, which are kept as text beside the parsed ones."""
 

@@ -11,6 +11,8 @@ from zoneinfo import available_timezones
 from themeatlas.base.errors import AtlasError, choose
 
 ROLES = ("text", "time", "lat", "lon", "place", "author")
+ALL_ROLES = (*ROLES, "story", "title")
+"""With the two that are never guessed."""
 DATE_ORDERS = ("day-first", "month-first")
 LOCATING = ("auto", "coordinates", "place", "text")
 SUFFIXES = (
@@ -82,7 +84,7 @@ class Source:
 
     def with_sheet(self, sheet: str | None) -> "Source":
         """The same source on another sheet, whose columns are guessed afresh."""
-        guessed: dict[str, Any] = dict.fromkeys((*ROLES, "story", "title"))
+        guessed: dict[str, Any] = dict.fromkeys(ALL_ROLES)
         return replace(self, sheet=sheet, **guessed)
 
     def with_column(self, role: str, name: str) -> "Source":

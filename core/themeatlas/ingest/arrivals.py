@@ -14,14 +14,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from themeatlas.base import cache
-from themeatlas.base.partitions import NO_TIME, OWN, Partition, write_partition
+from themeatlas.base.partitions import NO_TIME, OWN, PARSED, Partition, write_partition
 from themeatlas.base.source import Source
 from themeatlas.ingest.chunks import distinct, with_columns
 from themeatlas.ingest.importer import Imported
 from themeatlas.ingest.readers import explained
 
 FILE_NAME = "arrivals.parquet"
-_PARSED = ("time", "lat", "lon")
+_AXES = ("lat", "lon")
 _NAMED = ("text", "author", "place", "story")
 _PARTITION_POSTS = 200_000
 _TIME = pa.timestamp("s", "UTC")
@@ -30,11 +30,11 @@ _TIME = pa.timestamp("s", "UTC")
 def as_batch(posts: pa.Table, roles: Mapping[str, str]) -> pa.Table:
     """From the columns of a partition, and what its file called each role."""
     time = pc.if_else(pc.equal(posts["time"], NO_TIME), None, posts["time"]).cast(_TIME)
-    point = {axis: pc.if_else(pc.is_nan(posts[axis]), None, posts[axis]) for axis in _PARSED[1:]}
+    point = {axis: pc.if_else(pc.is_nan(posts[axis]), None, posts[axis]) for axis in _AXES}
     named = {role: OWN + roles[role] for role in _NAMED if role in roles}
-    others = [name for name in posts.column_names if name not in {*_PARSED, *named.values()}]
-    free = distinct([*_PARSED, *_NAMED, *(name.removeprefix(OWN) for name in others)])
-    named |= zip(free[len(_PARSED + _NAMED) :], others, strict=True)
+    others = [name for name in posts.column_names if name not in {*PARSED, *named.values()}]
+    free = distinct([*PARSED, *_NAMED, *(name.removeprefix(OWN) for name in others)])
+    named |= zip(free[len(PARSED + _NAMED) :], others, strict=True)
     return pa.table({"time": time} | point | {new: posts[old] for new, old in named.items()})
 
 
@@ -42,7 +42,7 @@ def reading_batch(path: Path, like: Source) -> Source:
     """The source on which a project starts that has no file but its first batch."""
     batch = pq.read_table(path)
     held = {name for name in batch.column_names if batch[name].null_count < len(batch)}
-    roles: dict[str, Any] = {role: role * (role in held) for role in _PARSED + _NAMED}
+    roles: dict[str, Any] = {role: role * (role in held) for role in PARSED + _NAMED}
     return replace(like, path=path, more=(), sheet=None, title=None, **roles)
 
 
@@ -62,7 +62,7 @@ def with_batches(first: Imported, batches: Sequence[Path], alike: bool = False) 
         size += posts
     filled = {name for batch in batches for name in _shape(batch)[1]}
     filled -= {*_NAMED} & {*first.columns} if alike else set()
-    roles = {role: names.get(role, role) for role in _PARSED + _NAMED if role in filled}
+    roles = {role: names.get(role, role) for role in PARSED + _NAMED if role in filled}
     return replace(
         first,
         digest=cache.digest(family, [part.digest for part in partitions]),
@@ -82,7 +82,7 @@ def _names(first: Imported, batches: Sequence[Path], alike: bool) -> dict[str, s
     """What the corpus calls each column of the batches."""
     held = dict.fromkeys(name for batch in batches for name in _shape(batch)[1])
     if alike:
-        return {name: name for name in held if name not in _PARSED}
+        return {name: name for name in held if name not in PARSED}
     taken = {first.roles[role]: role for role in _NAMED if role in first.roles}
     return {
         name: first.roles[name]
@@ -91,7 +91,7 @@ def _names(first: Imported, batches: Sequence[Path], alike: bool) -> dict[str, s
         if name in taken or (name in _NAMED and name in first.columns)
         else name
         for name in held
-        if name not in _PARSED
+        if name not in PARSED
     }
 
 
@@ -122,9 +122,7 @@ def _write(group: Sequence[Path], names: dict[str, str], folder: Path) -> None:
     def posts(path: Path) -> pa.Table:
         batch = pq.read_table(path, use_threads=False)
         parsed = {"time": batch["time"].cast(_TIME).cast(pa.int64()).fill_null(NO_TIME)}
-        parsed |= {
-            axis: batch[axis].cast("float32").fill_null(float("nan")) for axis in _PARSED[1:]
-        }
+        parsed |= {axis: batch[axis].cast("float32").fill_null(float("nan")) for axis in _AXES}
         own = with_columns(batch, names)
         return pa.table(parsed | {OWN + new: own[old] for old, new in names.items()})
 

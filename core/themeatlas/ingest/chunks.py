@@ -1,6 +1,5 @@
 """What every format is read into: tables whose columns are all text."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from themeatlas.base.errors import AtlasError
+from themeatlas.base.strings import numbered
 from themeatlas.ingest.dialect import Dialect
 
 MAX_ROW_BYTES = 2**20
@@ -68,15 +68,8 @@ def bounded_lines(text: TextIO, most: int, refusal: str) -> Iterator[str]:
 
 def distinct(header: Sequence[str]) -> list[str]:
     """Column names with blanks filled in and repeats numbered."""
-    names: dict[str, None] = {}
-    seen: Counter[str] = Counter()
-    for position, cell in enumerate(header, 1):
-        name = base = cell.strip().strip("\ufeff") or f"column {position}"
-        while name in names:
-            seen[base] += 1
-            name = f"{base} ({seen[base] + 1})"
-        names[name] = None
-    return list(names)
+    cells = (cell.strip().strip("\ufeff") for cell in header)
+    return numbered(cell or f"column {position}" for position, cell in enumerate(cells, 1))
 
 
 def with_columns(table: pa.Table, names: Iterable[str]) -> pa.Table:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from themeatlas.base.executor import kernel
+from themeatlas.base.groups import repeated
 from themeatlas.base.machine import eight_bytes
 from themeatlas.base.shuffle import Hands, arrays, bucket_of, dealt, shuffle
 from themeatlas.base.spans import spans
@@ -86,11 +87,10 @@ def _deal(buckets: int, numbered: tuple[int, tuple[int, Path]]) -> Hands:
 
 def _repeats(bucket: pa.RecordBatch) -> tuple[np.ndarray, np.ndarray]:
     keys, row, file, partition = arrays(bucket)
-    ordered = np.sort(keys)  # far quicker than hashing, and most keys occur once
-    twice = np.flatnonzero(pd.Index(keys).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
+    twice = repeated(keys)
     first = pd.Series(file[twice]).groupby(keys[twice], sort=False).transform("min").to_numpy()
-    repeated = twice[file[twice] > first]
-    return partition[repeated], row[repeated]
+    later = twice[file[twice] > first]
+    return partition[later], row[later]
 
 
 @kernel

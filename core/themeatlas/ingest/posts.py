@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from themeatlas.base.partitions import NO_TIME, OWN
+from themeatlas.base.partitions import NO_TIME, OWN, PARSED
 from themeatlas.ingest.chunks import Chunk
 from themeatlas.ingest.coordinates import misplaced
 from themeatlas.ingest.layout import Layout
@@ -74,7 +74,7 @@ def reading_problems(chunk: Chunk) -> list[Problem]:
 
 def own_columns(columns: list[str], roles: dict[str, str]) -> tuple[str, ...]:
     """The columns that are kept as text: all but those that are only parsed."""
-    parsed = {roles.get(role) for role in ("time", "lat", "lon")}
+    parsed = {roles.get(role) for role in PARSED}
     parsed -= {roles.get(role) for role in KEPT_ROLES}
     return tuple(name for name in columns if name not in parsed)
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.partitions import OWN
-from themeatlas.base.source import ROLES, Source
+from themeatlas.base.partitions import OWN, PARSED
+from themeatlas.base.source import ALL_ROLES, Source
 from themeatlas.ingest.archives import File
 from themeatlas.ingest.chunks import Chunk, distinct
 from themeatlas.ingest.layout import Layout, find_layout
@@ -33,7 +33,7 @@ class Piece:
     notes: tuple[str, ...]
 
     def renamed(self, posts: pa.Table) -> pa.Table:
-        parsed = {name: posts[name] for name in ("time", "lat", "lon")}
+        parsed = {name: posts[name] for name in PARSED}
         return pa.table(parsed | {OWN + to: posts[OWN + at] for to, at in self.columns.items()})
 
 
@@ -97,7 +97,7 @@ class Reading:
         known = {name.casefold() for name in header}
         changes: dict[str, Any] = {
             role: None
-            for role in (*ROLES, "story", "title")
+            for role in ALL_ROLES
             if (name := getattr(self.source, role)) and name.strip().casefold() not in known
         }
         changes |= self.customs.by_header.get(header, {})

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from themeatlas.base.groups import repeated
 from themeatlas.base.partitions import NO_TIME
 
 COPY_WORDS = 5
@@ -36,9 +37,7 @@ def _earliest(
 ) -> np.ndarray:
     """For each eligible post, the first with its key. Only repeated keys are ever ordered."""
     first = np.arange(len(key), dtype=np.int32)
-    ordered = np.sort(key[eligible])
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    posts = np.flatnonzero(pd.Index(key).isin(repeated) & eligible)
+    posts = np.flatnonzero(eligible)[repeated(key[eligible])]
     posts = posts[np.lexsort((time[posts], time[posts] == NO_TIME, repost[posts], key[posts]))]
     _, heads, group = np.unique(key[posts], return_index=True, return_inverse=True)
     first[posts] = posts[heads[group]]
