@@ -5,15 +5,20 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import xxhash
 from builders import csv_of, problems, seconds, texts
+from hypothesis import given
+from hypothesis import strategies as st
 
 import themeatlas
 from themeatlas import AtlasError
+from themeatlas.base.strings import utf8
 from themeatlas.figures.privacy import Privacy, included
 from themeatlas.figures.sheets import csv_bytes
 from themeatlas.figures.tables import left_out_rows
+from themeatlas.ingest import overlap
 
 LONG = "570306133677760513"
 
@@ -70,6 +75,26 @@ def test_only_the_same_post_is_left_out_of_a_later_file(folder, ids, second_text
         csv_of(id=ids[1:], time=["4 Mar 2024 10:15 +0100"], text=[second_text]),
     )
     assert (corpus.report.rows, len(corpus)) == (2, posts)
+
+
+def slow_mix(key, text):
+    def stirred(bits):
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            bits = (bits ^ bits >> shift) * factor % 2**64
+        return bits
+
+    data = text.encode()
+    key, whole = stirred(stirred(key) ^ len(data)), len(data) // 8 * 8
+    for at in range(0, whole, 8):
+        key = stirred(key ^ int.from_bytes(data[at : at + 8], "little"))
+    return stirred(key ^ int.from_bytes(data[whole:], "big"))
+
+
+@given(st.dictionaries(st.integers(0, 2**64 - 1), st.text("a\0水", max_size=20), max_size=5))
+def test_mixing_texts_into_keys_matches_its_slow_twin(said):
+    written = pa.array(said.values(), pa.string())
+    mixed = overlap._mixed(np.array(list(said), np.uint64), *utf8(written))
+    assert mixed.tolist() == list(map(slow_mix, said, said.values()))
 
 
 def test_repeats_within_one_file_stay(folder):

@@ -1,6 +1,5 @@
 """Ids, and posts that stand in more than one file."""
 
-import threading
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,9 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from themeatlas.base.cache import whole_file
 from themeatlas.base.executor import kernel
 from themeatlas.base.groups import repeated
 from themeatlas.base.machine import eight_bytes
+from themeatlas.base.mapped import mapped, write_array
 from themeatlas.base.shuffle import Hands, arrays, bucket_of, dealt, shuffle
 from themeatlas.base.spans import spans
 from themeatlas.base.strings import utf8
@@ -23,8 +24,6 @@ _EXPONENT = r"\d(?:[.,]\d+)?[eE]\+\d+"
 _ROUNDED = rf"^\s*(?:{_EXPONENT}|\d{{15}}0+(?:\.0)?)\s*$"
 WORLDWIDE = 15
 """An id this long names one post anywhere. A shorter one may only count its file's rows."""
-_loading = threading.Lock()
-"""numpy reads a header with `ast`, which is not safe among threads on Python 3.11."""
 
 
 def are_sound(ids: pa.ChunkedArray) -> np.ndarray:
@@ -53,7 +52,8 @@ def post_keys(table: pa.Table, posts: pa.Table, layout: Layout) -> np.ndarray:
     ids = table[layout.id] if layout.id else blank
     keys = _mixed(posts["time"].to_numpy().astype(np.uint64), *utf8(ids.combine_chunks()))
     unnamed = pc.utf8_length(ids).to_numpy() < WORLDWIDE
-    unnamed |= unnamed.all() or ~are_sound(ids)
+    if not unnamed.all():
+        unnamed |= ~are_sound(ids)
     if not unnamed.any():
         return keys
     point = np.column_stack([posts["lat"].to_numpy(), posts["lon"].to_numpy()])
@@ -65,10 +65,16 @@ def post_keys(table: pa.Table, posts: pa.Table, layout: Layout) -> np.ndarray:
     return np.where(unnamed, said, keys)
 
 
+def write_keys(keys: np.ndarray, rows: np.ndarray, path: Path) -> None:
+    """Keep the key and the row of each post of a partition, for `find_repeats`."""
+    with whole_file(path) as draft:
+        write_array(np.stack([keys, rows.astype(keys.dtype)]), draft)
+
+
 def find_repeats(partitions: Sequence[tuple[int, Path]], posts: int) -> dict[int, np.ndarray]:
     """The posts that an earlier file holds too. Repeats within one file are that file's business.
 
-    Each partition is given as the number of its file, and a .npz of its posts' `keys` and `rows`.
+    Each partition is given as the number of its file, and the path of its keys.
     For each that has repeats, by its position, the result has their rows.
     """
     buckets, numbered = len(spans(posts)), list(enumerate(partitions))
@@ -79,10 +85,10 @@ def find_repeats(partitions: Sequence[tuple[int, Path]], posts: int) -> dict[int
 
 def _deal(buckets: int, numbered: tuple[int, tuple[int, Path]]) -> Hands:
     number, (file, path) = numbered
-    with _loading, np.load(path) as stored:
-        keys, rows = stored["keys"], stored["rows"]
+    keys, rows = mapped(path)
     where = {"file": np.full(len(keys), file, "i2"), "partition": np.full(len(keys), number, "i4")}
-    return dealt({"key": keys, "row": rows} | where, bucket_of(keys, buckets), buckets)
+    columns = {"key": keys, "row": rows.astype("i4")} | where
+    return dealt(columns, bucket_of(keys, buckets), buckets)
 
 
 def _repeats(bucket: pa.RecordBatch) -> tuple[np.ndarray, np.ndarray]:

@@ -17,7 +17,7 @@ from themeatlas.base.executor import parallel_map
 from themeatlas.base.partitions import OWN, write_partition
 from themeatlas.base.progress import Progress
 from themeatlas.ingest.archives import File
-from themeatlas.ingest.overlap import post_keys
+from themeatlas.ingest.overlap import post_keys, write_keys
 from themeatlas.ingest.posts import parse_posts
 from themeatlas.ingest.reading import Piece, Reading
 from themeatlas.ingest.rejects import keep_rejects
@@ -76,7 +76,7 @@ class Store:
         return [Stored(**fields) for fields in found]
 
     def keys_of(self, partition: Stored) -> Path:
-        return self.folder / f"{partition.name}.npz"
+        return self.folder / f"{partition.name}.npy"
 
     def _name(self, file: int) -> str:
         """A file that is read again under other customs gives other partitions."""
@@ -86,7 +86,7 @@ class Store:
         def partition(numbered: tuple[int, Piece]) -> Stored:
             number, piece = numbered
             task.progress(READING, piece.chunk.fraction)
-            name = f"{self._name(task.file)}-{number}" + "-new" * bool(task.repeats)
+            name = f"{self._name(task.file)}-{number}" + ("-new" if task.repeats else "")
             fields = remembered(
                 self.folder / f"{name}.json", lambda: asdict(self._write(task, number, piece, name))
             )
@@ -108,19 +108,25 @@ class Store:
         if parsed.rejects:
             position = f"{task.file:05}-{number:06}"
             keep_rejects(parsed.rejects, self.reading.name_of(task.file), position, self.folder)
-        header, flaws = chunk.table.column_names, list(map(asdict, parsed.problems))
-        described = header, layout.roles, list(piece.columns), list(piece.notes)
-        stored = Stored(name, len(parsed.posts), flaws, parsed.zoned, *described)
+        stored = Stored(
+            name=name,
+            size=len(parsed.posts),
+            problems=list(map(asdict, parsed.problems)),
+            zoned=parsed.zoned,
+            header=chunk.table.column_names,
+            roles=layout.roles,
+            columns=list(piece.columns),
+            notes=list(piece.notes),
+        )
         if not stored.size:
             return stored
         with cache.whole_file(self.folder / f"{name}.parquet") as draft:
             write_partition(piece.renamed(parsed.posts), draft)
         self.on_text(cache.digest(self.key, name), parsed.posts[OWN + layout.roles["text"]])
         if len(files) > 1 and not task.repeats:
-            rows = np.flatnonzero(parsed.kept).astype(np.int32)
+            rows = np.flatnonzero(parsed.kept)
             table = chunk.table if parsed.kept.all() else chunk.table.take(rows)
-            with cache.whole_file(self.keys_of(stored)) as draft:
-                np.savez(draft, keys=post_keys(table, parsed.posts, layout), rows=rows)
+            write_keys(post_keys(table, parsed.posts, layout), rows, self.keys_of(stored))
         return stored
 
 
