@@ -93,8 +93,8 @@ def entry(stage: str, key: str, fill: Callable[[Path], object]) -> Path:
     folder = root / f"{stage}-{key}"
     if not folder.exists():
         root.mkdir(mode=0o700, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=root, prefix=f"partial-{key}-") as scratch:
-            draft = Path(scratch, "entry")
+        with tempfile.TemporaryDirectory(dir=root, prefix=f"partial-{key}-") as partial:
+            draft = Path(partial, "entry")
             draft.mkdir()
             fill(draft)
             try:

@@ -5,7 +5,7 @@ import mmap
 import re
 import threading
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Literal
 from weakref import WeakSet
 
 import numpy as np
@@ -46,15 +46,22 @@ def mapped(path: Path) -> np.ndarray:
         header = file.read(int.from_bytes(file.read(2), "little")).decode()
         # numpy would read this with `ast`, which fails now and then among threads on Python 3.11.
         ((kind, by_column, sizes),) = _HEADER.findall(header)
-        shape, order = tuple(map(int, re.findall(r"\d+", sizes))), "F" if by_column else "C"
-        return view(path, file.tell(), shape, np.dtype(kind), order=order)
+        shape = tuple(map(int, re.findall(r"\d+", sizes)))
+        return view(path, file.tell(), shape, np.dtype(kind), order="F" if by_column else "C")
 
 
-def view(path: Path, offset: int, shape: tuple, kind: np.dtype, *args: Any, **how: Any) -> Any:
+def view(
+    path: Path,
+    offset: int,
+    shape: tuple,
+    kind: np.dtype,
+    strides: tuple | None = None,
+    order: Literal["C", "F"] = "C",
+) -> np.ndarray:
     """An array on a file's bytes. Each of numpy's own maps would keep its file open."""
     if kind.hasobject:
         raise ValueError(f"{path} holds objects.")
-    return np.ndarray(shape, kind, _content(path), offset, *args, **how)
+    return np.ndarray(shape, kind, _content(path), offset, strides, order)
 
 
 def mapped_column(path: Path) -> pa.Array:

@@ -76,7 +76,7 @@ class Countdown:
 
 
 def to_stderr() -> Progress:
-    """One line a step, and more of a long one. Quick runs stay quiet, but for a refusal."""
+    """One line a step, and more of a long one. The first second stays quiet."""
     shown, started, countdown = dict[str, float](), monotonic(), Countdown()
 
     def report(doing: str, fraction: float) -> None:

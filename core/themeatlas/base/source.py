@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path, PurePath
 from typing import Any
 from zoneinfo import available_timezones
@@ -71,11 +72,12 @@ class Source:
     @property
     def files(self) -> tuple[Path, ...]:
         """Each file once, in the order of reading."""
-        return tuple({file: 0 for path in (self.path, *self.more) for file in _files_at(path)})
+        found = (file for path in (self.path, *self.more) for file in _files_at(path))
+        return tuple(dict.fromkeys(found))
 
     @property
     def name(self) -> str:
-        return self.path.name + f" and {len(self.more):,} more" * bool(self.more)
+        return f"{self.path.name} and {len(self.more):,} more" if self.more else self.path.name
 
     @property
     def written_zone(self) -> str:
@@ -121,7 +123,12 @@ def _files_at(path: Path) -> list[Path]:
 def _zone(name: str | None) -> str | None:
     if not name:
         return None
-    for zone in available_timezones():
-        if zone.casefold() == name.casefold():
-            return zone
+    if zone := _zones().get(name.casefold()):
+        return zone
     raise AtlasError(f"'{name}' is not a time zone. Use a name such as America/New_York or UTC.")
+
+
+@cache
+def _zones() -> dict[str, str]:
+    """Listing them opens every zone's file."""
+    return {zone.casefold(): zone for zone in available_timezones()}

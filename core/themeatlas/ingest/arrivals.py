@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -40,9 +40,8 @@ def as_batch(posts: pa.Table, roles: Mapping[str, str]) -> pa.Table:
 
 def reading_batch(path: Path, like: Source) -> Source:
     """The source on which a project starts that has no file but its first batch."""
-    batch = pq.read_table(path)
-    held = {name for name in batch.column_names if batch[name].null_count < len(batch)}
-    roles: dict[str, Any] = {role: role * (role in held) for role in PARSED + _NAMED}
+    filled = _filled(pq.read_table(path))
+    roles: dict[str, Any] = {role: role if role in filled else "" for role in PARSED + _NAMED}
     return replace(like, path=path, more=(), sheet=None, title=None, **roles)
 
 
@@ -51,48 +50,44 @@ def with_batches(first: Imported, batches: Sequence[Path], alike: bool = False) 
 
     If the first file is a batch too, they are `alike`: a role that it gives a column holds for all.
     """
-    family, size = passing_family(first), sum(part.size for part in first.partitions)
-    names = _names(first, batches, alike)
-    partitions = list(first.partitions)
+    family, before = passing_family(first), sum(part.size for part in first.partitions)
+    filled = list(dict.fromkeys(name for batch in batches for name in _shape(batch).filled))
+    names = {
+        name: name if alike else _corpus_name(name, first) for name in filled if name not in PARSED
+    }
+    partitions, size = list(first.partitions), before
     for group in _grouped(batches):
         key = cache.digest(family, names, [cache.file_digest(batch) for batch in group])
         folder = cache.entry("arrived", key, partial(_write, group, names))
-        posts = sum(_shape(batch)[0] for batch in group)
+        posts = sum(_shape(batch).posts for batch in group)
         partitions.append(Partition(folder / FILE_NAME, key, size, posts))
         size += posts
-    filled = {name for batch in batches for name in _shape(batch)[1]}
-    filled -= {*_NAMED} & {*first.columns} if alike else set()
-    roles = {role: names.get(role, role) for role in PARSED + _NAMED if role in filled}
+    roleless = set(_NAMED).intersection(first.columns) if alike else set()
+    found = (role for role in PARSED + _NAMED if role in filled and role not in roleless)
+    roles = {role: names.get(role, role) for role in found}
     return replace(
         first,
         digest=cache.digest(family, [part.digest for part in partitions]),
         partitions=tuple(partitions),
         columns=tuple(dict.fromkeys([*first.columns, *names.values()])),
         roles=roles | first.roles,
-        zoned=first.zoned + size - sum(part.size for part in first.partitions),
+        zoned=first.zoned + size - before,
     )
 
 
 def passing_family(first: Imported) -> str:
-    """The digest that heads all results which later batches make stale."""
+    """The digest that heads all results which later batches make stale.
+
+    A family goes by the start of a digest, so reversed it is apart from the files' own results.
+    """
     return first.digest[::-1]
 
 
-def _names(first: Imported, batches: Sequence[Path], alike: bool) -> dict[str, str]:
-    """What the corpus calls each column of the batches."""
-    held = dict.fromkeys(name for batch in batches for name in _shape(batch)[1])
-    if alike:
-        return {name: name for name in held if name not in PARSED}
-    taken = {first.roles[role]: role for role in _NAMED if role in first.roles}
-    return {
-        name: first.roles[name]
-        if name in _NAMED and name in first.roles
-        else f"{name} (live)"
-        if name in taken or (name in _NAMED and name in first.columns)
-        else name
-        for name in held
-        if name not in PARSED
-    }
+def _corpus_name(name: str, first: Imported) -> str:
+    """What the corpus calls a column of the batches. Only the same role shares a role's column."""
+    if name in _NAMED:
+        return first.roles.get(name, f"{name} (live)" if name in first.columns else name)
+    return f"{name} (live)" if name in map(first.roles.get, _NAMED) else name
 
 
 def _grouped(batches: Sequence[Path]) -> list[Sequence[Path]]:
@@ -102,7 +97,7 @@ def _grouped(batches: Sequence[Path]) -> list[Sequence[Path]]:
     """
     runs: list[tuple[int, int]] = []
     for at, batch in enumerate(batches):
-        start, posts = at, _shape(batch)[0]
+        start, posts = at, _shape(batch).posts
         while runs and runs[-1][1] <= 2 * posts and runs[-1][1] + posts <= _PARTITION_POSTS:
             start, posts = runs[-1][0], runs.pop()[1] + posts
         runs.append((start, posts))
@@ -110,12 +105,21 @@ def _grouped(batches: Sequence[Path]) -> list[Sequence[Path]]:
     return [batches[a:b] for a, b in zip(starts, [*starts[1:], len(batches)], strict=True)]
 
 
+class _Shape(NamedTuple):
+    posts: int
+    filled: tuple[str, ...]
+
+
 @lru_cache(maxsize=2**17)
-def _shape(batch: Path) -> tuple[int, tuple[str, ...]]:
-    """Its number of posts, and the columns that are not wholly null."""
+def _shape(batch: Path) -> _Shape:
     with explained():
         table = pq.read_table(batch, use_threads=False)
-    return len(table), tuple(n for n in table.column_names if table[n].null_count < len(table))
+    return _Shape(len(table), _filled(table))
+
+
+def _filled(batch: pa.Table) -> tuple[str, ...]:
+    """The columns that are not wholly null."""
+    return tuple(name for name in batch.column_names if batch[name].null_count < len(batch))
 
 
 def _write(group: Sequence[Path], names: dict[str, str], folder: Path) -> None:

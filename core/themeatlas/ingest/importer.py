@@ -49,9 +49,17 @@ def import_file(source: Source, progress: Progress, on_text: TextHook) -> Import
     """
     progress(READING, 0)
     # Neither where the files lie nor how their posts are shown and located changes the import.
-    reading = replace(source, path=Path("/"), more=(), timezone=None)
-    reading = replace(reading, locate="auto", gazetteer=None, boundaries=None, find_boundaries=True)
-    reading = replace(reading, file_timezone=source.written_zone)
+    reading = replace(
+        source,
+        path=Path("/"),
+        more=(),
+        timezone=None,
+        file_timezone=source.written_zone,
+        locate="auto",
+        gazetteer=None,
+        boundaries=None,
+        find_boundaries=True,
+    )
     files = source.files
     digests = list(parallel_map(cache.file_digest, files))
     content = xxhash.xxh3_128_hexdigest("".join(digests).encode()) if files[1:] else digests[0]
@@ -72,12 +80,19 @@ def import_file(source: Source, progress: Progress, on_text: TextHook) -> Import
         Partition(folder / f"{name}.parquet", cache.digest(key, name), first, size)
         for (name, size), first in zip(found["sizes"].items(), firsts, strict=False)
     )
-    problems = tuple(Problem(**fields) for fields in found["problems"])
-    described = tuple(found["columns"]), found["roles"], problems, found["zoned"]
-    return Imported(key, content, partitions, *described, tuple(found["notes"]))
+    return Imported(
+        digest=key,
+        content=content,
+        partitions=partitions,
+        columns=tuple(found["columns"]),
+        roles=found["roles"],
+        problems=tuple(Problem(**fields) for fields in found["problems"]),
+        zoned=found["zoned"],
+        notes=tuple(found["notes"]),
+    )
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Read:
     """A file's partitions, and how they were made."""
 
@@ -104,7 +119,7 @@ def _import(store: Store, progress: Progress) -> dict:
         raise AtlasError(f"No row has text in the column '{roles['text']}' ({reasons}).")
     return {
         "sizes": sizes,
-        "columns": list({name: 0 for _, each in stored for name in each.columns}),
+        "columns": list(dict.fromkeys(name for _, each in stored for name in each.columns)),
         "roles": roles,
         "problems": list(map(asdict, problems)),
         "zoned": sum(each.zoned for _, each in stored),
@@ -131,13 +146,13 @@ def _read_all(store: Store, progress: Progress) -> tuple[list[_Read], list[str],
     usual = _under(store, first)
     for task, found in zip(tasks, distribute(usual.file, tasks, _FILES_AT_ONCE), strict=True):
         used = usual
-        if not isinstance(found, str) and not customs.read_alike(first, *_shape(found)):
+        if not isinstance(found, str) and not customs.read_alike(first, *_header_and_roles(found)):
             found = (used := _under(store, customs)).file(task)
         task.progress(READING, 1)
         if isinstance(found, str):
             notes.append(found)
             continue
-        customs = customs.after(*_shape(found))
+        customs = customs.after(*_header_and_roles(found))
         reads.append(_Read(task.file, used, found))
         notes += [note for each in found for note in each.notes]
     return reads, notes, customs.names
@@ -155,7 +170,7 @@ def _under(store: Store, customs: Customs) -> Store:
     return replace(store, reading=replace(store.reading, customs=customs))
 
 
-def _shape(partitions: list[Stored]) -> tuple[tuple[str, ...], dict[str, str]]:
+def _header_and_roles(partitions: list[Stored]) -> tuple[tuple[str, ...], dict[str, str]]:
     return tuple(partitions[0].header), partitions[0].roles
 
 

@@ -43,7 +43,8 @@ def is_lines(head: str) -> bool:
     for line in lines:
         with suppress(ValueError):
             whole += line[0] == "{" and bool(_DECODER.decode(line))
-    return whole > 1 - (len(lines) == 2) and 2 * whole >= len(lines) and lines[0][0] != "["
+    # One line alone is read as a document, which may be a table or an envelope.
+    return len(lines) > 1 and 2 * whole >= len(lines) and lines[0][0] != "["
 
 
 def line_records(text: TextIO) -> Iterator[Record | Aside]:

@@ -47,8 +47,9 @@ def parse_posts(chunk: Chunk, layout: Layout, repeated: np.ndarray | None = None
         flaws["no_time"] = _blank_among(table[roles["time"]], undated)
         flaws["bad_time"] = undated & ~flaws["no_time"]
     if "lat" in roles:
-        flaws |= _point_flaws(table, roles, lat, lon)
-        unknown = reduce(np.logical_or, (flaws[kind] for kind in flaws if kind.endswith("point")))
+        point_flaws = _point_flaws(table, roles, lat, lon)
+        flaws |= point_flaws
+        unknown = reduce(np.logical_or, point_flaws.values())
         lon[lon > 180] -= 360
         lat[unknown] = lon[unknown] = np.nan
 
@@ -103,8 +104,9 @@ def _unusable(
             blank = _blank(table[name])
             empty = empty & blank
             header = header & (blank | pc.equal(table[name], name).to_numpy())
-    no_text = no_text & ~empty & (_blank(table[roles["story"]]) if "story" in roles else True)
-    return {"empty": empty, "header": header, "no_text": no_text}
+    if "story" in roles:  # a story without a text is a bare repost
+        no_text = no_text & _blank(table[roles["story"]])
+    return {"empty": empty, "header": header, "no_text": no_text & ~empty}
 
 
 def _point_flaws(
@@ -129,7 +131,7 @@ def _blank_among(values: pa.ChunkedArray, suspect: np.ndarray) -> np.ndarray:
 
 def _problems(flaws: dict[str, np.ndarray], rows: np.ndarray) -> list[Problem]:
     return [
-        problem(kind, rows[flawed][:10].tolist(), int(flawed.sum()))
+        problem(kind, rows[flawed], int(flawed.sum()))
         for kind, flawed in flaws.items()
         if flawed.any()
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from themeatlas.base.errors import AtlasError
 
@@ -63,8 +64,9 @@ class ImportReport:
     notes: tuple[str, ...]
 
 
-def problem(kind: str, rows: list[int], count: int) -> Problem:
-    return Problem(kind, (LEFT_OUT | KEPT)[kind], count, kind in LEFT_OUT, rows[:_EXAMPLES])
+def problem(kind: str, rows: Iterable[int], count: int) -> Problem:
+    examples = list(map(int, islice(rows, _EXAMPLES)))
+    return Problem(kind, (LEFT_OUT | KEPT)[kind], count, kind in LEFT_OUT, examples)
 
 
 def merge(found: Iterable[tuple[str, Problem]]) -> tuple[Problem, ...]:

@@ -191,7 +191,8 @@ def _wordiness(values: pa.ChunkedArray) -> float:
 def _timeliness(values: pa.ChunkedArray) -> float:
     if not len(values):
         return 0.0
-    readable = np.mean([parse_times(values, order, "UTC").seconds != NO_TIME for order in _ORDERS])
+    readings = [parse_times(values, day_first, "UTC").seconds for day_first in (True, False)]
+    readable = np.mean(np.array(readings) != NO_TIME)
     # Among any numbers, some would pass for times.
     return float(readable >= (0.9 if _share(values, r"^\d+[.,]?\d*$") > 0.5 else 0.25))
 
@@ -210,7 +211,6 @@ def _share(values: pa.ChunkedArray, pattern: str) -> float:
     return pc.mean(pc.match_substring_regex(values, pattern)).as_py() or 0.0
 
 
-_ORDERS = (True, False)
 _FITNESS: dict[str, Callable[[pa.ChunkedArray], float]] = {
     "text": _wordiness,
     "time": _timeliness,
@@ -220,6 +220,7 @@ _FITNESS: dict[str, Callable[[pa.ChunkedArray], float]] = {
 
 
 def _sample(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Filled values from all along a column or, if those are all blank, the first that are not."""
     values = column.take(np.arange(0, len(column), max(1, len(column) // _SAMPLE_ROWS)))
     if not pc.any(pc.not_equal(values, "")).as_py():
         values = column
