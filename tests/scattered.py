@@ -7,7 +7,7 @@ from planted import fortnight
 from themeatlas.base import mapped, shuffle, spans
 from themeatlas.ingest import readers
 from themeatlas.rumors import diversity
-from themeatlas.text import matrix
+from themeatlas.text import vocabulary
 
 SETTINGS = {"places": "grid:4", "period": "1d", "topics": 8}
 
@@ -20,7 +20,7 @@ def shrink(patch):
     patch.setattr(mapped, "RESIDENT", 0)
     patch.setattr(mapped, "_SLIGHT", 0)
     patch.setattr(readers, "PARTITION_BYTES", 2**16)
-    patch.setattr(matrix, "_PENDING", 500)
+    patch.setattr(vocabulary, "_PENDING", 500)
     patch.setattr(diversity, "_TASK", 1024)
 
 

@@ -12,7 +12,7 @@ from builders import random_rows
 from themeatlas import AtlasError
 from themeatlas.base import cache
 from themeatlas.base.settings import Cleaning
-from themeatlas.text import matrix
+from themeatlas.text import matrix, vocabulary
 from themeatlas.text.hashtags import rarest_hashtags
 from themeatlas.text.tokens import tokenize
 
@@ -65,7 +65,7 @@ def test_hashtags_and_stretched_words_join_the_plain_word(rows_of):
 
 
 def test_the_vocabulary_limit_keeps_the_commonest_words(rows_of, monkeypatch):
-    monkeypatch.setattr(matrix, "MAX_WORDS", 1)
+    monkeypatch.setattr(vocabulary, "MAX_WORDS", 1)
     assert rows_of(["wind rain", "rain"])[0] == [["rain"], ["rain"]]
 
 

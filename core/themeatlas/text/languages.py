@@ -39,7 +39,7 @@ class Languages:
         if self.codes == (ENGLISH,):  # those go with the choice of vocabulary, at no cost
             return rows
         # An ending may yet join its verb. If not, it goes with the English stop words.
-        blank = self._stopped(rows) & ~rows.matching(ENDING)[rows.words]
+        blank = self.stopped(rows) & ~rows.matching(ENDING)[rows.words]
         words = np.where(blank, np.int32(len(rows.spellings)), rows.words)
         return Rows(words, rows.starts, pa.concat_arrays([rows.spellings, pa.array([""])]))
 
@@ -47,7 +47,7 @@ class Languages:
         """The position in `codes` of each post's chief language."""
         return (rows.post_word() @ _signs(rows.spellings, self.codes)).argmax(axis=1)
 
-    def _stopped(self, rows: Rows) -> np.ndarray:
+    def stopped(self, rows: Rows) -> np.ndarray:
         """Which uses are of a function word. A post and its translation may share one text."""
         signs = rows.post_word() @ _signs(rows.spellings, self.codes)
         leading = signs == signs.max(axis=1, keepdims=True)
@@ -71,7 +71,7 @@ def find_languages(rows: Rows) -> Languages:
     languages = Languages(_codes(rows))
     if languages.codes == (ENGLISH,):
         return languages
-    stopped = np.bincount(rows.words, languages._stopped(rows), len(rows.spellings))
+    stopped = np.bincount(rows.words, languages.stopped(rows), len(rows.spellings))
     mostly = (stopped > _MOSTLY * rows.uses()) & ~_among(rows.spellings, _facts()["lookalikes"])
     return Languages(languages.codes, tuple(rows.spellings.filter(mostly).to_pylist()))
 
@@ -82,7 +82,7 @@ def _codes(rows: Rows) -> tuple[str, ...]:
     Setting them aside keeps Spanish posts from passing for Galician and Catalan as well.
     """
     codes = list(_function_words())
-    telling = np.flatnonzero(_among(rows.spellings, _all_function_words()))
+    telling = np.flatnonzero(_among(rows.spellings, pa.concat_arrays(_function_words().values())))
     signs = _signs(rows.spellings.take(telling), tuple(codes))
     held = rows.post_word()[:, telling]
     held.sum_duplicates()
@@ -128,10 +128,6 @@ def _listed(spellings: pa.Array, codes: tuple[str, ...]) -> np.ndarray:
 
 def _among(spellings: pa.Array, words: pa.Array | tuple[str, ...]) -> np.ndarray:
     return np.array(pc.is_in(spellings, pa.array(words, pa.string())))
-
-
-def _all_function_words() -> pa.Array:
-    return pa.concat_arrays(_function_words().values())
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The post-word matrix: a vocabulary is chosen, and each post becomes its words' numbers."""
+"""The post-word matrix: each post as the numbers of its words in the vocabulary."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,22 +7,16 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from themeatlas.base import cache
-from themeatlas.base.errors import AtlasError
 from themeatlas.base.executor import distribute, inline_kernel, kernel, side_by_side
 from themeatlas.base.machine import prefetch
 from themeatlas.base.settings import Cleaning
 from themeatlas.base.shuffle import Hands, dealt, shuffle
 from themeatlas.base.spans import by_spans, joined, joined_columns, spans
 from themeatlas.text.reading import Reading, learn_reading
-from themeatlas.text.spelling import commonest_forms, is_content, unstretch
 from themeatlas.text.tokens import Tokens
-
-MAX_WORDS = 50_000
-_PENDING = 1_000_000
-"""How many of the partitions' spellings are held before those that are the same are merged."""
+from themeatlas.text.vocabulary import Spellings, choose_vocabulary
 
 
 @dataclass(frozen=True)
@@ -97,51 +91,25 @@ def write_post_words(
     rows = np.split(row, ends[:-1])
     reading = learn_reading(partitions, [each >= 0 for each in rows], cleaning)
 
-    spellings = _Spellings()
+    spellings = Spellings()
     tallies = distribute(partial(_tallied, reading), list(zip(partitions, rows, strict=True)))
     codes = joined(spellings.numbered(tallies))
     stems = reading.stems if cleaning.stem else None
-    vocabulary, posts_with, numbers = _choose_vocabulary(
+    vocabulary, posts_with, numbers = choose_vocabulary(
         spellings.distinct, spellings.holders, cleaning.stop_words, stems, rare_words
     )
     posts_with = np.minimum(posts_with, len(posts))  # a post may hold two spellings of one word
 
-    kind, stops = np.int32 if rare_words else np.uint16, [each.stop for each in spans(len(posts))]
+    kind = np.int32 if rare_words else np.uint16
+    stops = [span.stop for span in spans(len(posts))]
     deal = partial(_dealt_rows, reading, numbers, np.empty(0, kind), np.array(stops))
     sources = list(zip(partitions, rows, np.split(codes, spellings.ends[:-1]), strict=True))
     words, starts = _rows(shuffle(deal, sources, partial(_ordered, kind), len(stops)))
     cache.save(PostWords(vocabulary, posts_with, words, starts, reading.languages.names), folder)
 
 
-class _Spellings:
-    """The distinct spellings of the partitions seen so far, and how many posts hold each."""
-
-    def __init__(self) -> None:
-        self.distinct, self.holders = pa.array([], pa.string()), np.empty(0, np.int64)
-        self.ends: list[int] = []
-        """Where each partition's numbers end."""
-
-    def numbered(self, tallies: Iterable[tuple[pa.Array, np.ndarray]]) -> Iterator[np.ndarray]:
-        """The position in `distinct` of each spelling of each partition, in a few pieces."""
-        pending, seen, merged = [], 0, 0
-        for tally in tallies:
-            pending.append(tally)
-            self.ends.append(seen := seen + len(tally[0]))
-            if seen - merged > max(_PENDING, len(self.distinct)):
-                yield self._merged(pending)
-                pending, merged = [], seen
-        yield self._merged(pending)
-
-    def _merged(self, tallies: list[tuple[pa.Array, np.ndarray]]) -> np.ndarray:
-        known = len(self.distinct)  # these come first, and so keep their numbers
-        spelled, holders = zip((self.distinct, self.holders), *tallies, strict=True)
-        self.distinct, self.holders, codes = _merge(
-            pa.concat_arrays(spelled), np.concatenate(holders)
-        )
-        return codes[known:]
-
-
 def _tallied(reading: Reading, source: tuple) -> tuple[pa.Array, np.ndarray]:
+    """A partition's spellings, and how many of its counted posts hold each."""
     tokens, row = source
     said = reading.rows(tokens())
     return said.spellings, _count_holders(said.words, said.starts, row >= 0, len(said.spellings))
@@ -163,6 +131,7 @@ def _dealt_rows(
 
 
 def _ordered(kind: type, bucket: pa.RecordBatch) -> tuple[np.ndarray, np.ndarray]:
+    """The words and lengths of a span's rows, which were dealt in the order of their posts."""
     row, (_, offsets, data) = bucket["row"].to_numpy(), bucket["words"].buffers()
     words: np.ndarray = np.frombuffer(data or b"", kind)
     starts = np.frombuffer(offsets, np.int64, len(row) + 1) // words.itemsize
@@ -182,45 +151,6 @@ def _rows(pieces: Iterable[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:
             size += len(words)
 
     return joined_columns(with_ends())
-
-
-def _choose_vocabulary(
-    spellings: pa.Array,
-    holders: np.ndarray,
-    stop_words: Iterable[str],
-    stems: Callable[[pa.Array], pa.Array] | None = None,
-    rare_words: bool = False,
-) -> tuple[pa.Array, np.ndarray, np.ndarray]:
-    """The words, how many posts hold each, and each spelling's word (-1 if it is left out)."""
-    words, posts, word_of = _merge(spellings, holders)
-    words, posts, untagged = _merge(pc.ascii_ltrim(words, "#"), posts)
-    words, posts, folded = _merge(unstretch(words, posts), posts)
-    if stems:
-        words, posts, stemmed = _merge(commonest_forms(words, posts, stems, stop_words), posts)
-        folded = stemmed[folded]
-
-    content = is_content(words, stop_words) & (posts > 0)
-    if not content.any():
-        raise AtlasError(
-            "No words are left to make topics from: the posts hold only stop words, numbers, "
-            "links and mentions. Check the text column and your stop words."
-        )
-    # A word used once links no posts, but a tiny file may have little else.
-    repeated = content & (posts > 1)
-    chosen = np.flatnonzero(content if rare_words or repeated.sum() < 10 else repeated)
-    ranking = pa.table({"posts": -posts[chosen], "word": words.take(chosen)})
-    order = pc.sort_indices(ranking, [("posts", "ascending"), ("word", "ascending")])
-    chosen = chosen[order.to_numpy()[: None if rare_words else MAX_WORDS]]
-    numbers = np.full(len(words), -1, np.int32)
-    numbers[chosen] = np.arange(len(chosen))
-    return words.take(chosen), posts[chosen], numbers[folded][untagged][word_of]
-
-
-def _merge(words: pa.Array, counts: np.ndarray) -> tuple[pa.Array, np.ndarray, np.ndarray]:
-    """The distinct words, their summed counts, and where each given word went."""
-    encoded = words.dictionary_encode()
-    codes = encoded.indices.to_numpy()
-    return encoded.dictionary, np.bincount(codes, counts).astype(np.int64), codes
 
 
 @kernel

@@ -61,7 +61,9 @@ def learn_reading(
     few = sample(partitions, counted, _FEW)
     languages = find_languages(few)
     unspaced = few.uses()[few.matching(f"[{UNSPACED}]")].sum() >= _NOTICED * max(len(few), 1)
-    finders = [find_verbs, find_compounds] * int(unspaced) + [find_phrases] * cleaning.phrases
+    finders = [find_verbs, find_compounds] if unspaced else []
+    if cleaning.phrases:
+        finders.append(find_phrases)
     joins: list[Pairs] = []
     if finders:
         rows = languages.blanked(sample(partitions, counted, _MANY))
