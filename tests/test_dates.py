@@ -101,6 +101,11 @@ def test_some_dates_count_from_the_mention_before():
     assert [when for _, when in dates(text)] == days
 
 
+@pytest.mark.parametrize(("way", "day"), [("last", "10-27"), ("this", "11-04"), ("next", "11-10")])
+def test_on_a_sunday_this_weekend_is_not_over(way, day):
+    assert dates(f"{way} weekend", "2012-11-04 12:00") == [(f"{way} weekend", f"2012-{day} 12:00")]
+
+
 def test_an_undated_post_has_only_the_dates_that_it_spells_out():
     found = dates("Yesterday, as on 3 May 2011 and the next day", posted=None)
     assert [when for _, when in found] == ["2011-05-03 12:00", "2011-05-04 12:00"]

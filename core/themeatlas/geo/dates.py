@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
+from functools import cache
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -95,12 +96,13 @@ def find_dates(texts: pa.Array, times: np.ndarray, zone: str) -> DateMentions:
 def _mentions(text: str, posted: int, zone: tzinfo) -> Iterator[tuple[int, int, int]]:
     """Each mention's start, end and time."""
     before = now = datetime.fromtimestamp(posted, zone) if posted in _SECONDS else None
-    for found in _ANY.finditer(text):
-        pattern, resolve, follows = _RULES[int(str(found.lastgroup)[1:])]
-        match, base = pattern.match(text, found.start()), before if follows else now
+    for found in _compiled(_ANY).finditer(text):
+        rule = _GRAMMAR[int(str(found.lastgroup)[1:])]
+        match = _compiled(rule.pattern).match(text, found.start())
+        base = before if rule.follows else now
         if match and (base or match.groupdict().get("year")):
             with suppress(ValueError):  # 31 February
-                when = resolve(match, base or datetime.fromtimestamp(0, zone))
+                when = rule.resolve(match, base or datetime.fromtimestamp(0, zone))
                 if when.year in _YEARS:
                     before = when
                     yield *found.span(), int(when.timestamp())
@@ -136,7 +138,7 @@ def _near_day(match: re.Match, now: datetime) -> datetime:
 def _step(match: re.Match, base: datetime) -> datetime:
     """One day, week, month or year on or back."""
     unit = _word(match, "unit")
-    return _moved(base, _direction(match), unit, unit * (unit in _HOURS))
+    return _moved(base, _direction(match), unit, part=unit if unit in _HOURS else "")
 
 
 def _span(match: re.Match, base: datetime) -> datetime:
@@ -151,7 +153,7 @@ def _weekday(match: re.Match, now: datetime) -> datetime:
     weekend = name == "wee"
     ahead = (_WEEKDAYS.index("sat" if weekend else name) - now.weekday()) % 7
     if weekend and ahead == 6:  # on a Sunday, this weekend is not over
-        days = 7 * way - bool(way)
+        days = 7 * way - 1 if way else 0
     elif way:
         days = (ahead or 7) if way > 0 else ahead - 7
     else:
@@ -197,67 +199,72 @@ def _calendar(match: re.Match, now: datetime) -> datetime:
     return now if nearest.date() == now.date() else nearest
 
 
-_GRAMMAR: list[tuple[str, Callable[[re.Match, datetime], datetime], bool]] = [
-    # The pattern, how to resolve it, and whether it counts from the mention before. The first
-    # that matches wins, and a space stands for any white space.
-    (rf"{_ITS_WEEKDAY}{_MONTH}\.? {_DATE}{_THEN_YEAR}", _calendar, False),
-    (rf"{_ITS_WEEKDAY}{_DATE}(?: of | |-){_MONTH}{_THEN_YEAR}", _calendar, False),
-    (r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?:T[\d:.]*\dZ?)?", _calendar, False),
-    (
+@dataclass(frozen=True)
+class _Rule:
+    pattern: str
+    """A space stands for any white space."""
+    resolve: Callable[[re.Match, datetime], datetime]
+    follows: bool = False
+    """Whether it counts from the mention before, and not from the post."""
+
+
+_GRAMMAR = [
+    # The first that matches wins.
+    _Rule(rf"{_ITS_WEEKDAY}{_MONTH}\.? {_DATE}{_THEN_YEAR}", _calendar),
+    _Rule(rf"{_ITS_WEEKDAY}{_DATE}(?: of | |-){_MONTH}{_THEN_YEAR}", _calendar),
+    _Rule(r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?:T[\d:.]*\dZ?)?", _calendar),
+    _Rule(
         _ITS_WEEKDAY + r"(?P<month>\d\d?)[-/.](?P<day>\d\d?)[-/.](?P<year>\d{4}|(?<=/)\d\d)",
         _calendar,
-        False,
     ),
-    (  # Alone, "3/4" is a fraction or a score.
+    _Rule(  # Alone, "3/4" is a fraction or a score.
         rf"(?:{_WEEKDAY},? |(?<=\bon\s)|(?<=since\s)|(?<=until\s))(?!24/7)"
         r"(?P<month>\d\d?)/(?P<day>\d\d?)(?P<year>)(?! (?:of|off|price|an?|tank|mile|hour)s?\b)",
         _calendar,
-        False,
     ),
-    (rf"(?P<twice>(?:the )?day (?:before|after) )?{_NEAR_DAY}{_THEN_PART}", _near_day, False),
-    (r"to(?P<unit>night|nite)", _step, False),
-    (rf"(?P<day>{_WEEKDAY}) (?:of )?(?P<way>last|this|next) week", _day_of_week, False),
-    (rf"(?P<way>last|this|next) week,? on (?P<day>{_WEEKDAY})", _day_of_week, False),
-    (
+    _Rule(rf"(?P<twice>(?:the )?day (?:before|after) )?{_NEAR_DAY}{_THEN_PART}", _near_day),
+    _Rule(r"to(?P<unit>night|nite)", _step),
+    _Rule(rf"(?P<day>{_WEEKDAY}) (?:of )?(?P<way>last|this|next) week", _day_of_week),
+    _Rule(rf"(?P<way>last|this|next) week,? on (?P<day>{_WEEKDAY})", _day_of_week),
+    _Rule(
         rf"{_NOT_OWNED}(?P<way>last|past|next|coming|this) (?P<day>{_WEEKDAY}|weekend){_THEN_PART}",
         _weekday,
-        False,
     ),
-    (
+    _Rule(
         _not_after("every each other first last next")
         + rf"(?P<way>)(?P<day>{_WEEKDAY}){_THEN_PART}",
         _weekday,
-        False,
     ),
-    (rf"{_NOT_OWNED}(?P<way>this|last(?= ni)) (?P<unit>{_PART})", _step, False),
-    (rf"{_NOT_OWNED}(?P<way>last|next) (?P<unit>week|month|year){_NOT_OF}", _step, False),
-    (
+    _Rule(rf"{_NOT_OWNED}(?P<way>this|last(?= ni)) (?P<unit>{_PART})", _step),
+    _Rule(rf"{_NOT_OWNED}(?P<way>last|next) (?P<unit>week|month|year){_NOT_OF}", _step),
+    _Rule(
         rf"(?:the |{_NOT_OWNED})(?P<way>next|following|previous|same(?<=the\ssame)|that) "
         rf"(?P<unit>day|{_PART}){_NOT_OF}",
         _step,
-        True,
+        follows=True,
     ),
-    (r"the (?P<way>following|previous) (?P<unit>week|month|year)", _step, True),
-    (rf"the (?P<unit>day|week|{_PART}) (?P<way>before|after){_NOT_WHAT}", _step, True),
-    (rf"{_SPAN} (?P<way>ago|from) {_NEAR_DAY}", _span, False),
-    (rf"{_SPAN} (?P<way>ago|from now)", _span, False),
-    (rf"{_SPAN} (?P<way>later|earlier)", _span, True),
+    _Rule(r"the (?P<way>following|previous) (?P<unit>week|month|year)", _step, follows=True),
+    _Rule(rf"the (?P<unit>day|week|{_PART}) (?P<way>before|after){_NOT_WHAT}", _step, follows=True),
+    _Rule(rf"{_SPAN} (?P<way>ago|from) {_NEAR_DAY}", _span),
+    _Rule(rf"{_SPAN} (?P<way>ago|from now)", _span),
+    _Rule(rf"{_SPAN} (?P<way>later|earlier)", _span, follows=True),
 ]
 _LETTER = r"\wÀ-ɏ"
 _END = rf"(?![{_LETTER}%]|[:/.,]\d)"
 
 
+@cache
 def _compiled(pattern: str) -> re.Pattern:
     """Case is ASCII's, under which no other letter passes for one of ours."""
-    return re.compile(pattern.replace(" ", r"(?u:\s){1,3}"), re.IGNORECASE | re.ASCII)
+    return re.compile((pattern + _END).replace(" ", r"(?u:\s){1,3}"), re.IGNORECASE | re.ASCII)
 
 
-_RULES = [(_compiled(pattern + _END), how, follows) for pattern, how, follows in _GRAMMAR]
-_ANY = _compiled(
+_ANY = (
     rf"(?<![{_LETTER}@#/:$])(?=\w)(?<!\d[.,])(?:"
     + "|".join(
-        f"(?P<r{number}>{re.sub(r'[(][?]P<[a-z]+>', '(?:', pattern)})"
-        for number, (pattern, _, _) in enumerate(_GRAMMAR)
+        f"(?P<r{number}>{re.sub(r'[(][?]P<[a-z]+>', '(?:', rule.pattern)})"
+        for number, rule in enumerate(_GRAMMAR)
     )
-    + f"){_END}"
+    + ")"
 )
+"""Finds the next mention, and which rule it fits. Names of groups cannot recur, so they go."""
