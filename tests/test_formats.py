@@ -182,6 +182,7 @@ def test_a_character_that_lies_across_two_blocks_is_not_damaged(load, monkeypatc
 
 def test_pairs_of_unknown_order_are_not_passed_over_in_silence(load):
     report = load('{"text": "no power", "coordinates": [-74.1, 40.7]}').report
+    assert report.columns == {"text": "text"}
     assert "'coordinates' are not read" in report.notes[0]
 
 
@@ -189,22 +190,6 @@ def test_rows_swallowed_by_any_column_are_reported(load):
     content = 'id,user,text\n1,al,"wet, cold"\n2,"bo,no power\n3,cy,tree down\n4,"di",dry\n'
     assert problems(load(content)) == {"swallowed": [3]}
     assert problems(load(csv_of(address=["1 Elm St,\nHoboken, NJ", "x"], id=[1, 2]))) == {}
-
-
-@pytest.mark.parametrize(
-    "point",
-    [
-        "40.75 -74.5",
-        "40,75; -74,5",
-        "40.75° N, 74.5° W",
-        "N40.75 W74.5",
-        "40°45'N 74°30'W",
-        "SRID=4326;POINT Z (-74.5 40.75 3)",
-    ],
-)
-def test_one_column_may_hold_both_coordinates(load, point):
-    marks = load(csv_of(coordinates=[point])).marks
-    assert (marks.lat[0], marks.lon[0]) == (40.75, -74.5)
 
 
 def test_swapped_and_projected_coordinates_are_named(load):

@@ -60,16 +60,25 @@ def test_plainly_named_columns_that_cannot_be_read_are_reported(load):
     assert problems(corpus) == {"bad_time": [2], "bad_point": [2]}
 
 
-@pytest.mark.parametrize("point", ["40.75, -74.5", "(40.75,-74.5)", "POINT (-74.5 40.75)"])
+@pytest.mark.parametrize(
+    "point",
+    [
+        "40.75, -74.5",
+        "(40.75,-74.5)",
+        "40.75 -74.5",
+        "40,75; -74,5",
+        "40.75° N, 74.5° W",
+        "N40.75 W74.5",
+        "40°45'N 74°30'W",
+        "POINT (-74.5 40.75)",
+        "SRID=4326;POINT Z (-74.5 40.75 3)",
+    ],
+)
 @pytest.mark.parametrize("options", [{}, {"lat": "location"}])
 def test_one_column_may_hold_both_coordinates(load, point, options):
     corpus = load(csv_of(location=[point, ""]), **options)
     assert (corpus.marks.lat[0], corpus.marks.lon[0]) == (40.75, -74.5)
     assert ("place" in corpus.roles, problems(corpus)) == (False, {"no_point": [3]})
-
-
-def test_a_pair_in_square_brackets_is_not_guessed_at(load):
-    assert load(csv_of(coordinates=["[40.75, -74.5]"])).report.columns == {"text": "text"}
 
 
 def test_the_user_can_name_a_column_in_any_case_or_say_that_there_is_none(load):
