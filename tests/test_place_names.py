@@ -47,6 +47,10 @@ def km_off(found, lat, lon):
         ("Cholera is spreading in West Africa and across Asia", []),
         ("it is getting worse imo", []),
         ("No water in Gaza", ["Gaza"]),
+        ("Tickets for Leeds v Burnley are gone", []),
+        ("Houston fans stuck in Dallas", ["Dallas"]),
+        ("An anti-Canada march in Toronto", ["Toronto"]),
+        ("RT @someone: PLEASE PRAY FOR US http://example.org/a", []),
     ],
 )
 def test_places_are_told_from_other_words(text, names):

@@ -17,7 +17,7 @@ import numpy as np
 from themeatlas.geo.extent import Extent
 from themeatlas.geo.gazetteer import Also, Form, Gazetteer
 from themeatlas.geo.sphere import distance_km
-from themeatlas.geo.spotting import Span
+from themeatlas.geo.spotting import Span, is_shouted
 
 SURE = 1.0
 """The score of a name that its state or country follows. Zero is enough to be believed."""
@@ -107,7 +107,7 @@ class Resolver:
             score = min(score, _BEST_ALONE)
             if not (written.isupper() or whole):
                 score -= 3
-            elif not whole and text.isupper():
+            elif not whole and is_shouted(text):
                 score -= 2
             elif not whole and self.gazetteer.within[best.place] >= 0:
                 score = min(score, 0.3) - _CODE_COST
@@ -129,7 +129,7 @@ class Resolver:
             for area in self.gazetteer.around(option.place):
                 if area in areas and (whole or option.form < Form.CODE):
                     # "Portland OR" is a place, but neither "Portland or" nor "PORTLAND OR".
-                    plain = written.isupper() and ("," in gap or not text.isupper())
+                    plain = written.isupper() and ("," in gap or not is_shouted(text))
                     if whole or plain or areas[area] != Form.CODE:
                         return option.place, area
         return None

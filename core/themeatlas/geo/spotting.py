@@ -18,6 +18,8 @@ _HUMP = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _GAP = re.compile(r"[][、。，,.!！?？/()（）]")
 _LONGEST_TEXT = 20_000
 
+_AGAINST = ["v", "vs", "versus", "beat", "beats", "defeat", "defeats"]
+"""Beside these, a town's name is its team's."""
 _LEADS = {
     **dict.fromkeys(["in", "near", "outside", "across", "throughout", "downtown"], 1.2),
     **dict.fromkeys(["north", "south", "east", "west", "central", "greater"], 1.0),
@@ -29,6 +31,7 @@ _LEADS = {
     **dict.fromkeys(["en", "em", "di", "à", "nan", "bei", "près", "cerca"], 0.7),
     **dict.fromkeys(["hurricane", "storm", "typhoon", "cyclone", "mr", "mrs", "dr", "by"], -1.5),
     **dict.fromkeys(["my", "your", "his", "her", "a", "an"], -0.6),
+    **dict.fromkeys(["pro", "anti", *_AGAINST], -2.0),
 }
 _TRAILS = {
     **dict.fromkeys(["county", "city", "area", "province", "region", "district"], 1.2),
@@ -39,8 +42,10 @@ _TRAILS = {
     **dict.fromkeys(["senate", "congress", "army", "navy", "embassy", "geological"], -2.0),
     **dict.fromkeys(["news", "journal", "tribune", "herald", "gazette", "daily"], -2.0),
     **dict.fromkeys(["university", "college", "says", "said"], -1.0),
+    **dict.fromkeys(["fans", *_AGAINST], -2.0),
 }
 _IN_LONGER_NAME = -1.0
+_JOINS = ("", " ", "-")
 _edges = lru_cache(maxsize=1)(word_edges)
 
 
@@ -77,6 +82,11 @@ def spans(text: str, gazetteer: Gazetteer, prose: bool = True) -> list[Span]:
     return found
 
 
+def is_shouted(text: str) -> bool:
+    """Whether capitals say nothing here, as all but the links and @names is in them."""
+    return _NOT_PROSE.sub("", text).isupper()
+
+
 def _words(text: str, known: dict[str, int]) -> tuple[list[str], list[int], list[int]]:
     """The words as keys spell them, and where each starts and ends."""
     pieces = WORD.split(fold(text))  # a gap, a word, a gap, and so on
@@ -105,13 +115,13 @@ def _cue(
 ) -> float:
     cue, before, after = 0.0, first - 1, last + 1
     if first:
-        touching = text[ends[before] : starts[first]] in ("", " ")
+        touching = text[ends[before] : starts[first]] in _JOINS
         if words[before] in _LEADS:
             cue += _LEADS[words[before]]
         elif touching and text[starts[before] : ends[before]].istitle():
             cue += _IN_LONGER_NAME
     dotted = last > first and text[ends[last] - 2] == "."  # the stop after "U.S" ends no sentence
-    if after < len(words) and text[ends[last] + dotted : starts[after]] in ("", " "):
+    if after < len(words) and text[ends[last] + dotted : starts[after]] in _JOINS:
         if words[after] in _TRAILS:
             cue += _TRAILS[words[after]]
         elif text[starts[after] : ends[after]].istitle():
