@@ -84,7 +84,10 @@ def main() -> None:
     parser.add_argument("--posts", type=int, default=1_000_000)
     asked = parser.parse_args()
     with scratch() as folder:
-        accuracy(asked, folder) if asked.file else speed(asked.posts, folder)
+        if asked.file:
+            accuracy(asked, folder)
+        else:
+            speed(asked.posts, folder)
 
 
 if __name__ == "__main__":

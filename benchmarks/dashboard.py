@@ -4,16 +4,14 @@ python -m benchmarks.dashboard [FILE] [--posts 470000]
 """
 
 import argparse
-import json
-import logging
-import os
 from pathlib import Path
 from statistics import median
 from time import perf_counter, sleep
 
 from streamlit.testing.v1 import AppTest
 
-from benchmarks.harness import HERE, THEMEATLAS, planted_corpus, print_row, run, scratch, timed
+from benchmarks.harness import THEMEATLAS, planted_corpus, print_row, run, scratch, timed
+from benchmarks.session import opened
 from themeatlas.pipeline.query import Query
 from themeatlas.workspace.desk import Desk
 
@@ -71,8 +69,9 @@ def searches(app: AppTest, desk: Desk) -> None:
     def repaint(**choices: object) -> tuple[float, float]:
         desk.choices.update(choices)
         start, (seconds, _) = perf_counter(), timed(app.run)
-        while running := [job for job in desk.studies.values() if job.running]:
-            running[0].wait()
+        while app.get("progress"):
+            for job in list(desk.studies.values()):
+                job.wait()
             seconds = max(seconds, timed(app.run)[0])
         assert not app.exception
         return seconds, perf_counter() - start
@@ -100,7 +99,6 @@ def main() -> None:
     parser.add_argument("file", type=Path, nargs="?", help="default: planted posts")
     parser.add_argument("--posts", type=int, default=470_000)
     args = parser.parse_args()
-    logging.disable(logging.WARNING)
     with scratch() as folder:
         path = args.file or planted_corpus(folder, args.posts, seed=1)
         for _ in range(2):  # the first compiles the kernels
@@ -108,10 +106,7 @@ def main() -> None:
                 default = run(THEMEATLAS, "topics", path)
         print_row(command="themeatlas topics", seconds=default.seconds, peak_mb=default.peak_mb)
 
-        os.environ["THEMEATLAS_SOURCE"] = json.dumps({"path": str(path.absolute())})
-        app = AppTest.from_file(HERE.parent / "pages" / "shell.py", default_timeout=600).run()
-        desk = app.session_state["attached"]
-        desk.job.wait()
+        app, desk = opened(path)
         clicks(app, desk)
         searches(app, desk)
         for places in REFITS:

@@ -1,14 +1,16 @@
 """What the benchmarks share: scratch space, corpora, clocks and printing."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
+import timeit
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -19,6 +21,7 @@ THEMEATLAS = Path(sys.executable).with_name("themeatlas")
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    cpu_seconds: float
     peak_mb: int
     output: str
 
@@ -52,14 +55,24 @@ def run(*command: object) -> Run:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{command} failed")
+    return Run(perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_mb(usage), output)
+
+
+def peak_mb(usage: resource.struct_rusage | None = None) -> int:
+    """Of this process so far, unless another's usage is given."""
     unit = 2**20 if sys.platform == "darwin" else 2**10
-    return Run(perf_counter() - start, usage.ru_maxrss // unit, output)
+    return (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss // unit
 
 
 def timed(work: Callable[[], T]) -> tuple[float, T]:
     start = perf_counter()
     result = work()
     return perf_counter() - start, result
+
+
+def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The least of several runs, summed over all threads."""
+    return min(timeit.repeat(work, timer=process_time, repeat=repeats, number=1))
 
 
 def print_row(**figures: object) -> None:

@@ -4,7 +4,6 @@ python -m benchmarks.lab [--moves 5]
 """
 
 import argparse
-import logging
 from dataclasses import replace
 from itertools import count
 from statistics import median
@@ -12,7 +11,8 @@ from time import process_time
 
 from streamlit.testing.v1 import AppTest
 
-from benchmarks.harness import HERE, print_row, scratch, timed
+from benchmarks.harness import print_row, scratch, timed
+from benchmarks.session import opened
 from themeatlas.base.settings import MODELS
 from themeatlas.lab import experiments
 from themeatlas.lab.experiments import Experiment
@@ -54,10 +54,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--moves", type=int, default=5)
     moves, seeds = parser.parse_args().moves, count()  # a new seed is never in the cache
-    logging.disable(logging.WARNING)  # Streamlit warns each time its state is set from outside
     with scratch():
-        app = AppTest.from_file(HERE.parent / "pages" / "shell.py", default_timeout=300).run()
-        app.session_state["attached"].job.wait()
+        app, _ = opened()
         app.switch_page("grid_lab.py")
         for model in MODELS:
             move(app, "lab_grid", model, next(seeds))  # compiles the kernels

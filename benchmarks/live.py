@@ -7,9 +7,7 @@ python -m benchmarks.live kills [--kills 20]         killed and restarted during
 
 import argparse
 import json
-import logging
 import re
-import resource
 import subprocess
 import threading
 import time
@@ -21,9 +19,10 @@ import numpy as np
 import pandas as pd
 from streamlit.testing.v1 import AppTest
 
-from benchmarks.harness import HERE, THEMEATLAS, planted_corpus, print_row, scratch
+from benchmarks.harness import THEMEATLAS, peak_mb, planted_corpus, print_row, scratch
 from benchmarks.make_corpus import DAYS, invent_words
 from benchmarks.serving import IDLE, laptop, serving
+from benchmarks.session import opened
 from themeatlas.base.source import Source
 from themeatlas.live import watches
 from themeatlas.live.lookout import Lookout
@@ -52,15 +51,6 @@ def small_town(posts: int, fires: list[int]) -> list[dict]:
             }
         )
     return rows
-
-
-def opened(plan: Plan) -> tuple[AppTest, Desk]:
-    """The Overview, in a server that was started on this plan."""
-    plan.hand_to_server()
-    watches.begin()
-    app = AppTest.from_file(HERE.parent / "pages" / "shell.py", default_timeout=600).run()
-    (desk := app.session_state["attached"]).job.wait()
-    return app.run(), desk
 
 
 def redraw(app: AppTest, desk: Desk) -> int:
@@ -94,7 +84,9 @@ def update(posts: int, folder: Path) -> None:
 
 def pace(seconds: int, folder: Path) -> None:
     path = planted_corpus(folder, posts := seconds * POSTS_A_SECOND, 1)
-    app, desk = opened(Plan(Source(path), speed=DAYS * 86_400 / seconds))
+    Plan(Source(path), speed=DAYS * 86_400 / seconds).hand_to_server()
+    watches.begin()
+    app, desk = opened()
     began, shown, minute, lags = time.perf_counter(), 0, 1, []
     (project,) = projects.listed()
     while shown < posts:
@@ -103,8 +95,9 @@ def pace(seconds: int, folder: Path) -> None:
         lags.append([(sent - done) / POSTS_A_SECOND for done in (shown, examined)])
         if time.perf_counter() - began > 60 * minute or shown == posts:
             page, alerts = np.max(lags, axis=0)
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-            print_row(minute=minute, posts=sent, page_lag_s=page, alert_lag_s=alerts, peak_mb=peak)
+            print_row(
+                minute=minute, posts=sent, page_lag_s=page, alert_lag_s=alerts, peak_mb=peak_mb()
+            )
             minute, lags = minute + 1, []
         time.sleep(3)
 
@@ -173,7 +166,6 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=600)
     parser.add_argument("--kills", type=int, default=20)
     asked = parser.parse_args()
-    logging.disable(logging.WARNING)
     with scratch() as folder:
         if asked.check == "update":
             update(asked.posts, folder)

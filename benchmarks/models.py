@@ -1,7 +1,6 @@
 """NMF and LDA against scikit-learn's, on the same pooled matrix.
 
 python -m benchmarks.models [FILE] [--topics 100]
-
 """
 
 import argparse

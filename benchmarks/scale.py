@@ -6,31 +6,34 @@ python -m benchmarks.scale [--posts 4700000] [--parts 10] [--folder DIR]
 
 import argparse
 import json
-import logging
-import os
-import resource
-import sys
 from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 from time import perf_counter, process_time
 
-from benchmarks.harness import HERE, THEMEATLAS, Run, planted_corpus, print_row, run, scratch
+from benchmarks.harness import (
+    THEMEATLAS,
+    Run,
+    peak_mb,
+    planted_corpus,
+    print_row,
+    run,
+    scratch,
+    timed,
+)
 from benchmarks.topics import OPTIONS, matches
 
 
 def command(files: list[Path], *options: str) -> Run:
     """The whole command, with the cache empty."""
     with scratch():
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
         found = run(THEMEATLAS, "topics", *files, *OPTIONS, *options)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
     topics = json.loads(found.output)["topics"]
     planted = json.loads(next(files[0].parent.glob("*.truth.json")).read_text())["topics"]
     print_row(
         files=len(files),
         seconds=found.seconds,
-        cpu_s=sum(after[:2]) - sum(before[:2]),
+        cpu_s=found.cpu_seconds,
         peak_mb=found.peak_mb,
         recovered=sum(bool(matches(each, topics)) for each in planted),
     )
@@ -55,32 +58,21 @@ def stages(files: list[Path]) -> None:
         stored = sum(file.stat().st_size for file in home.rglob("*"))
     for (doing, *start), (_, *end) in pairwise(steps[1:]):
         print_row(stage=doing, seconds=end[0] - start[0], cpu_s=end[1] - start[1])
-    print_row(cache_mb=stored // 2**20, peak_mb=_peak_mb())
+    print_row(cache_mb=stored // 2**20, peak_mb=peak_mb())
 
 
 def dashboard(files: list[Path]) -> None:
-    from streamlit.testing.v1 import AppTest
-
     from benchmarks.dashboard import clicks, searches
+    from benchmarks.session import opened
     from themeatlas.base.allocator import share_one_heap
 
     share_one_heap()
-    logging.disable(logging.WARNING)
     with scratch():
-        source = {"path": str(files[0]), "more": list(map(str, files[1:]))}
-        os.environ["THEMEATLAS_SOURCE"], start = json.dumps(source), perf_counter()
-        app = AppTest.from_file(HERE.parent / "pages" / "shell.py", default_timeout=600).run()
-        desk = app.session_state["attached"]
-        desk.job.wait()
-        print_row(with_evidence_s=perf_counter() - start, peak_mb=_peak_mb())
+        seconds, (app, desk) = timed(lambda: opened(*files))
+        print_row(with_evidence_s=seconds, peak_mb=peak_mb())
         clicks(app, desk)
         searches(app, desk)
-        print_row(peak_mb=_peak_mb())
-
-
-def _peak_mb() -> int:
-    unit = 2**20 if sys.platform == "darwin" else 2**10
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // unit
+        print_row(peak_mb=peak_mb())
 
 
 def main() -> None:

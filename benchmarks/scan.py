@@ -4,13 +4,11 @@ python -m benchmarks.scan [CASE]    a folder with cells.csv and counts.csv, plai
 """
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
-from time import process_time
 
 import numpy as np
 
-from benchmarks.harness import print_row
+from benchmarks.harness import cpu_seconds, print_row
 from themeatlas import space_time_scan
 from themeatlas.patterns.scan import ScanPlan
 
@@ -40,16 +38,6 @@ def synthetic_case(cells: int, periods: int, posts: int) -> Case:
     near = np.argsort(np.hypot(*(coordinates - coordinates[0]).T))[: max(cells // 20, 1)]
     rates[near, periods // 2 : periods // 2 + max(periods // 4, 1)] = 0.03
     return rng.binomial(totals, rates), totals, coordinates
-
-
-def cpu_seconds(work: Callable[[], object], repeats: int) -> float:
-    """The least of several runs, summed over all threads."""
-    times = []
-    for _ in range(repeats):
-        start = process_time()
-        work()
-        times.append(process_time() - start)
-    return min(times)
 
 
 def beside_draws(case: Case, replicates: int, repeats: int) -> tuple[float, float]:

@@ -5,18 +5,15 @@ python -m benchmarks.screenshots
 
 from io import BytesIO
 from pathlib import Path
-from shutil import which
-from tempfile import TemporaryDirectory
 
 from PIL import Image
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
-from benchmarks.serving import serving
+from benchmarks.harness import scratch
+from benchmarks.serving import IDLE, laptop, serving
 
 DOCS = Path(__file__).parents[1] / "docs"
-_FLAGS = ["--enable-unsafe-swiftshader", "--disable-gpu-compositing"]
-_AT_REST = """document.querySelector('[data-test-script-state=notRunning]')
-  && !document.querySelector('[data-testid=stProgress]')"""
+_AT_REST = f"{IDLE} && !document.querySelector('[data-testid=stProgress]')"
 _DRAWING_MS = 10_000
 """A map gives no sign that its tiles and labels are drawn."""
 
@@ -33,14 +30,7 @@ def take(page: Page, name: str, sign: str) -> None:
 
 
 def main() -> None:
-    with (
-        TemporaryDirectory() as folder,
-        serving(Path(folder)) as port,
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=which("chromium"), args=_FLAGS) as browser,
-    ):
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.set_default_timeout(300_000)
+    with scratch() as folder, serving(folder) as port, laptop("--disable-gpu-compositing") as page:
         page.goto(f"http://127.0.0.1:{port}")
         page.get_by_text("Claims to check").wait_for()
         take(page, "overview", "times the usual rate")

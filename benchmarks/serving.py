@@ -53,9 +53,9 @@ def serving(folder: Path, *arguments: object, port: int = 0, **variables: str) -
 
 
 @contextmanager
-def laptop() -> Iterator[Page]:
+def laptop(*more_flags: str) -> Iterator[Page]:
     """A tab in Chromium."""
-    flags = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
+    flags = ["--disable-background-networking", "--enable-unsafe-swiftshader", *more_flags]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         page = browser.new_page(viewport={"width": 1366, "height": 768})

@@ -12,7 +12,6 @@ import os
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
-from time import process_time
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 import themeatlas
-from benchmarks.harness import planted_corpus, print_row, scratch, timed
+from benchmarks.harness import cpu_seconds, planted_corpus, print_row, scratch, timed
 from themeatlas.base.progress import silent
 from themeatlas.base.settings import ADVANCED_MODELS, MODELS, POST_MODELS
 from themeatlas.models import themes, timeplace
@@ -82,12 +81,6 @@ def compare_kernels(path: Path, topics: int) -> None:
     sample = Sample.of(atlas.text, np.flatnonzero(atlas.text.lengths))
     compare_em(atlas, sample, topics)
     compare_sweeps(atlas, sample, topics)
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    start = process_time()
-    work()
-    return process_time() - start
 
 
 def compare_em(atlas: Atlas, sample: Sample, topics: int) -> None:

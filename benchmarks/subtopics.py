@@ -6,16 +6,13 @@ python -m benchmarks.subtopics [CASE ...]    folders with posts.txt.gz, and perh
 import argparse
 import gzip
 import json
-import resource
-import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import print_row, run, scratch
-from benchmarks.scan import cpu_seconds
+from benchmarks.harness import cpu_seconds, peak_mb, print_row, run, scratch
 from themeatlas import subtopics
 from themeatlas.rumors.subtopics import MAX_PASSES
 
@@ -116,11 +113,10 @@ def main() -> None:
     for position, (name, posts, answer) in enumerate(cases(asked)):
         found = sorted(subtopics(posts))
         seconds = cpu_seconds(partial(subtopics, posts), asked.repeats)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         figures: dict[str, object] = {
             "subtopics": len(found),
             "cpu_s": seconds,
-            "peak_mb_so_far": peak // (2**20 if sys.platform == "darwin" else 2**10),
+            "peak_mb_so_far": peak_mb(),
         }
         if answer:
             figures["correct"] = found == sorted(sorted(map(int, row)) for row in read_sets(answer))

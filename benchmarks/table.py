@@ -18,7 +18,7 @@ from playwright.sync_api import Page
 
 import themeatlas
 from benchmarks import scan, subtopics, team, topics
-from benchmarks.harness import THEMEATLAS, planted_corpus, run, scratch, timed
+from benchmarks.harness import THEMEATLAS, cpu_seconds, planted_corpus, run, scratch, timed
 from benchmarks.serving import IDLE, laptop, serving
 
 SEED = 31
@@ -132,7 +132,7 @@ def peers(paths: dict[int, Path], nysol: Path | None) -> None:
     row("A scan with 999 replicates, CPU", ours_s, "numpy, only to draw them", draws_s)
     if nysol:
         posts = subtopics.generated_case(30_000, 0, 2)
-        ours_s = scan.cpu_seconds(lambda: themeatlas.subtopics(posts), 3)
+        ours_s = cpu_seconds(lambda: themeatlas.subtopics(posts), 3)
         row(
             "Subtopics of 30,000 posts, CPU",
             ours_s,
