@@ -151,7 +151,7 @@ def replay(
     claims and silences are sought.
     """
     from themeatlas.live.plans import Plan
-    from themeatlas.live.watch import replayed
+    from themeatlas.live.unattended import replayed
 
     source = posts.source if isinstance(posts, Corpus) else Source(Path(posts))
     plan = Plan(source, start=start, watch=typed_phrases(watch), false_alerts=false_alerts)

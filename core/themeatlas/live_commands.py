@@ -97,7 +97,8 @@ def watch(
 ) -> None:
     """Follow live posts with no browser, and print each alert."""
     from themeatlas.figures import alerts
-    from themeatlas.live.watch import Watch, replayed
+    from themeatlas.live.unattended import remarks, replayed
+    from themeatlas.live.watch import Watch
 
     def tell(alert: "Alert", corpus: "Corpus") -> None:
         line = json.dumps(alerts.as_json(alert, corpus)) if as_json else alerts.line(alert, corpus)
@@ -117,7 +118,7 @@ def watch(
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a drill is cleared away
     kept = Watch.of(asked, tell).start()
     try:
-        for remark in kept.remarks():
+        for remark in remarks(kept):
             print(printable(remark), file=sys.stderr, flush=True)
     finally:
         kept.stop()

@@ -1,9 +1,7 @@
 """What to watch and whom to tell. It comes from the command line or a file, never a browser."""
 
 import os
-import tomllib
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +11,7 @@ from themeatlas.base.plain import from_json, from_plain, to_json
 from themeatlas.base.source import Source
 from themeatlas.live.delivery import Courier
 from themeatlas.live.feeds import Feed, feeds_from
+from themeatlas.live.feeds.config import check_names, is_config, read_config
 from themeatlas.pipeline.alerts import Alerting
 
 _VARIABLE = "THEMEATLAS_PLAN"
@@ -39,18 +38,16 @@ class Plan:
         return feeds_from(self.live)
 
     def checked(self) -> "Plan":
-        """Completed, or else refused before any work is done."""
-        plan = self._completed()
+        """Completed, or else refused before any work is done: each part checks itself."""
+        if self.live:
+            self.feeds()
+        plan = self._completed() if is_config(self.live) else self
         rate = Alerting.false_alerts if plan.false_alerts is None else plan.false_alerts
-        _ = (
-            Alerting(rate, plan.watch),
-            Courier(plan.notify),
-            plan.live and plan.feeds(),
-            plan.moment,
-        )
+        Alerting(rate, plan.watch)
+        Courier(plan.notify)
+        plan.moment()
         return plan
 
-    @property
     def moment(self) -> pd.Timestamp | None:
         try:
             return pd.Timestamp(self.start) if self.start else None
@@ -61,13 +58,8 @@ class Plan:
 
     def _completed(self) -> "Plan":
         """With what its config file says, where the command line says nothing."""
-        if "://" in self.live or not self.live.lower().endswith(".toml"):
-            return self
-        self.feeds()  # which says why, if the file cannot be read
-        given = tomllib.loads(Path(self.live).expanduser().read_text("utf-8-sig"))
-        for name in given.keys() - {"feed", *_IN_A_FILE}:
-            likely = get_close_matches(name, _IN_A_FILE, 1) or _IN_A_FILE
-            raise AtlasError(f"The config file has no setting '{name}'. Use: {', '.join(likely)}.")
+        given = read_config(Path(self.live).expanduser())
+        check_names("The config file", given.keys() - {"feed"}, _IN_A_FILE)
         for name in ("notify", "watch"):
             given[name] = [given[name]] if isinstance(given.get(name), str) else given.get(name, [])
         try:

@@ -2,21 +2,18 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from time import monotonic
 
-import xxhash
-from filelock import FileLock, Timeout
-
 from themeatlas.base import cache
-from themeatlas.base.errors import EXPECTED, AtlasError, Cancelled, explained
+from themeatlas.base.errors import EXPECTED, Cancelled, explained
 from themeatlas.base.progress import Progress, silent
 from themeatlas.ingest.arrivals import passing_family
 from themeatlas.live.delivery import Courier
 from themeatlas.live.intake import Intake
+from themeatlas.live.locks import Locks
 from themeatlas.live.lookout import Lookout
 from themeatlas.live.plans import Plan
 from themeatlas.live.replay import Replay
@@ -24,13 +21,12 @@ from themeatlas.live.status import Status
 from themeatlas.pipeline.alerts import Alert
 from themeatlas.pipeline.arriving import grown
 from themeatlas.pipeline.corpus import Corpus, open_corpus
-from themeatlas.workspace import alerting, launch, projects, store
+from themeatlas.workspace import launch, projects, store
 from themeatlas.workspace.jobs import wait_for_cancelled
 from themeatlas.workspace.keeper import Keeper
 from themeatlas.workspace.setups import Setup
 
 _LOOK_SECONDS, _RETRY_SECONDS = 0.5, 10
-_STEPS = 60
 _log = logging.getLogger(__name__)
 
 Told = Callable[[Alert, Corpus], object]
@@ -43,7 +39,7 @@ class Watch:
         self._courier = Courier(plan.notify)
         self._lookout: Lookout | None = None
         self._stopped, self._threads = threading.Event(), list[threading.Thread]()
-        self._held, self._keys = ExitStack(), set[str]()
+        self._locks, self._played = Locks(), monotonic()
 
     @classmethod
     def of(cls, plan: Plan, on_alert: Told | None = None, progress: Progress = silent) -> "Watch":
@@ -54,7 +50,7 @@ class Watch:
             corpus = open_corpus(source, progress)
             corpus = grown(corpus, projects.batches(project.id)) if project else corpus
             return cls(
-                Replay(corpus, project.name if project else name, plan.moment), plan, on_alert
+                Replay(corpus, project.name if project else name, plan.moment()), plan, on_alert
             )
         known = project.id if project else ""
         if plan.files:
@@ -81,6 +77,15 @@ class Watch:
         feeds = self.posts.status.values() if isinstance(self.posts, Intake) else ()
         return Status(tuple(feeds), Status.of(self.project).faults)
 
+    @property
+    def is_finished(self) -> bool:
+        """Whether a replay has played out, with every post examined and every alert sent."""
+        if not isinstance(self.posts, Replay) or self.posts.left:
+            return False
+        project, lookout = projects.get(self.project), self._lookout
+        examined = project and lookout and lookout.examined == project.posts
+        return bool(examined and not self._courier.is_behind(self.project))
+
     def start(self) -> "Watch":
         steps: dict[str, Callable[[], float]] = {
             "alerts": self._look,
@@ -88,16 +93,11 @@ class Watch:
             "delivery": self._deliver,
         }
         if isinstance(posts := self.posts, Intake):
-            try:
-                for key in filter(None, [self.project, *posts.status]):
-                    self._hold(key)
-            except AtlasError:
-                self._held.close()
-                raise
+            self._locks.take(*filter(None, [self.project, *posts.status]))
             posts.drop_other_feeds()
             steps |= {feed.key: partial(posts.take, feed) for feed in posts.feeds}
         else:
-            steps["replay"] = partial(self._play, posts, [monotonic()])
+            steps["replay"] = partial(self._play, posts)
         for step in steps.items():
             self._threads.append(threading.Thread(target=self._repeat, args=step, daemon=True))
             self._threads[-1].start()
@@ -113,27 +113,7 @@ class Watch:
             wait_for_cancelled()
         if self.project and not projects.get(self.project):
             self._forget()
-        self._held.close()
-
-    def remarks(self) -> Iterator[str]:
-        """What an operator should hear, as it happens, until a replay ends or the project goes."""
-        project, down = "", dict[str, str]()
-        while not self._stopped.wait(_LOOK_SECONDS):
-            if self.project != project:
-                project = self.project
-                yield f"Watching. To look: themeatlas --project {project[: projects.SHORT_ID]}"
-            status = self.status
-            now = {feed.name: feed.down for feed in status.feeds if feed.down}
-            now |= {f"{feed.name} ": feed.skipped for feed in status.feeds if feed.skipped}
-            now |= dict.fromkeys(status.faults, "")
-            yield from (
-                f"{name.strip()}: {why}".strip(": ") for name, why in now.items() - down.items()
-            )
-            yield from (f"Well again: {name}" for name in down.keys() - now.keys())
-            down = now
-            if isinstance(self.posts, Replay) and not self.posts.left and self._is_idle():
-                return
-        yield projects.DELETED
+        self._locks.release()
 
     def run_through(self, replay: Replay, steps: int, progress: Progress = silent) -> None:
         """In even steps and on this thread, so that it always goes the same way."""
@@ -146,30 +126,12 @@ class Watch:
             lookout.review(patient=True)
         self._deliver()
 
-    def _hold(self, key: str) -> None:
-        if key in self._keys:
-            return
-        name = f"watch-{xxhash.xxh3_64_hexdigest(key.encode())}.lock"
-        try:
-            self._held.enter_context(FileLock(cache.home() / name, 0, thread_local=False))
-            self._keys.add(key)
-        except Timeout:
-            raise AtlasError(
-                "Another Theme Atlas is already reading these sources into a project. "
-                "To look at it, run: themeatlas --project NAME"
-            ) from None
-
     def _forget(self) -> None:
         """Remove what was cached after another process deleted the project."""
         if self._lookout:
             imported = self._lookout.follower.first.imported
             cache.pin(self.project, [imported.digest, passing_family(imported)])
         projects.forget_results(self.project)
-
-    def _is_idle(self) -> bool:
-        project, lookout = projects.get(self.project), self._lookout
-        examined = project and lookout and lookout.examined == project.posts
-        return bool(examined and not self._courier.is_behind(self.project))
 
     def _begun(self) -> Lookout:
         if not self._lookout:
@@ -183,7 +145,7 @@ class Watch:
         if self.project and not projects.get(self.project):
             self._stopped.set()
         elif self.project:
-            self._hold(self.project)  # it may have begun after the watch did
+            self._locks.take(self.project)  # it may have begun after the watch did
             self._tell(self._begun().look(self._unless_stopped))
         return _LOOK_SECONDS / 2
 
@@ -207,10 +169,10 @@ class Watch:
     def _corpus(self) -> Corpus:
         return self._begun().follower.latest(patient=True).fit.settled.corpus
 
-    def _play(self, replay: Replay, last: list[float]) -> float:
-        passed, last[0] = monotonic() - last[0], monotonic()
+    def _play(self, replay: Replay) -> float:
+        before, self._played = self._played, monotonic()
         if self._lookout and replay.left and not self.paused:
-            replay.advance(passed * self.speed)
+            replay.advance((self._played - before) * self.speed)
         return 1
 
     def _repeat(self, name: str, step: Callable[[], float]) -> None:
@@ -236,16 +198,3 @@ class Watch:
     def _unless_stopped(self, doing: str, fraction: float) -> None:
         if not self.running:
             raise Cancelled
-
-
-def replayed(plan: Plan, progress: Progress, steps: int = _STEPS) -> tuple[list[Alert], Corpus]:
-    """The alerts of a whole replay, earliest first. Their posts have the ids of the files' own."""
-    watch = Watch.of(plan, None, progress)
-    assert isinstance(watch.posts, Replay)
-    replay = watch.posts
-    try:
-        watch.run_through(replay, steps, progress)
-        alerts = sorted(alerting.after(watch.project, 0), key=lambda alert: alert.raised)
-        return [replace(each, posts=replay.ids(each.posts)) for each in alerts], replay.corpus
-    finally:
-        projects.delete(watch.project)

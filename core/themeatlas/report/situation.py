@@ -73,7 +73,7 @@ class Situation:
 
     @property
     def wanted(self) -> Filter:
-        return self.unmasked.filter or self.unmasked.asked.scope
+        return self.unmasked.in_force
 
     @property
     def conditions(self) -> str:

@@ -4,7 +4,7 @@ import os
 import re
 import time
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -48,9 +48,9 @@ def feeds_from(spec: str, clock: Callable[[], float] = time.time) -> list[Feed]:
     """The feed at a folder, a file or an address, or those that a .toml file lists."""
     if "://" in spec:
         return [_feed({"address": spec}, Path(), clock)]
-    path = Path(spec).expanduser()
-    if path.suffix.lower() != ".toml":
+    if not is_config(spec):
         return [_feed({"path": spec}, Path(), clock)]
+    path = Path(spec).expanduser()
     feeds: dict[str, Feed] = {}
     for number, table in enumerate(_tables(path), 1):
         try:
@@ -62,13 +62,32 @@ def feeds_from(spec: str, clock: Callable[[], float] = time.time) -> list[Feed]:
     return list(feeds.values())
 
 
-def _tables(path: Path) -> list[dict[str, Any]]:
+def is_config(spec: str) -> bool:
+    return "://" not in spec and spec.lower().endswith(".toml")
+
+
+def read_config(path: Path) -> dict[str, Any]:
     try:
-        tables = tomllib.loads(path.read_text("utf-8-sig")).get("feed")
+        return tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
         raise AtlasError(f"{path} cannot be read: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
         raise AtlasError(f"{path.name} is not valid TOML in UTF-8: {error}.") from None
+
+
+def check_names(owner: str, given: Iterable[str], allowed: Sequence[str]) -> None:
+    """Refuse a setting that is not known, as a slip in its name would silently do nothing."""
+    for name in sorted({*given} - {*allowed}):
+        if f"{name}_env" in allowed:
+            raise AtlasError(
+                f"Keep the {name} in an environment variable, and name that in {name}_env."
+            )
+        likely = get_close_matches(name, allowed, 1) or allowed
+        raise AtlasError(f"{owner} has no setting '{name}'. Use: {', '.join(likely)}.")
+
+
+def _tables(path: Path) -> list[dict[str, Any]]:
+    tables = read_config(path).get("feed")
     if not tables or not isinstance(tables, list) or any(type(t) is not dict for t in tables):
         raise AtlasError(f"{path.name} lists no feeds. Begin each with a line [[feed]].")
     return tables
@@ -79,7 +98,7 @@ def _feed(table: dict[str, Any], beside: Path, clock: Callable[[], float]) -> Fe
     if sum(name in table for name in ("path", "address", "address_env")) != 1:
         raise AtlasError("Give it either a path or an address.")
     if "path" in table:
-        _check_names(table, "files")
+        check_names("It", table, _SETTINGS["files"])
         path = beside / Path(table["path"]).expanduser()
         # A file may be started after us, but a mistyped folder should not be waited for.
         if not path.exists() and not (may_hold_posts(path) and path.parent.is_dir()):
@@ -89,7 +108,7 @@ def _feed(table: dict[str, Any], beside: Path, clock: Callable[[], float]) -> Fe
     address = _address(table.get("address") or _secret(table, "address_env"))
     kind = table.get("kind") or _kind(address)
     choose("kind", kind, ("georss", *_PATHS))
-    _check_names(table, kind)
+    check_names("It", table, _SETTINGS[kind])
     query = [pair for pair in parse_qsl(address.query) if pair[0] not in _OUR_PARAMETERS]
     place = address.netloc.rpartition("@")[2] + address.path
     if kind == "georss":
@@ -196,14 +215,3 @@ def _check_values(table: dict[str, Any]) -> None:
                 raise AtlasError(f"{name} must be a number from {least} to {most:,}.")
         elif name in _NAMES and (not isinstance(value, str) or not value.strip()):
             raise AtlasError(f"{name} must be a text in quote marks.")
-
-
-def _check_names(table: dict[str, Any], kind: str) -> None:
-    allowed = _SETTINGS[kind]
-    for name in sorted(table.keys() - allowed):
-        if f"{name}_env" in allowed:
-            raise AtlasError(
-                f"Keep the {name} in an environment variable, and name that in {name}_env."
-            )
-        likely = get_close_matches(name, allowed, 1) or allowed
-        raise AtlasError(f"It has no setting '{name}'. Use: {', '.join(likely)}.")
