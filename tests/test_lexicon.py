@@ -1,5 +1,6 @@
 """Terms are found in tokens just as a plain reading of the words would find them."""
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -23,15 +24,24 @@ def lexicon(*partitions):
     return Lexicon.of([tokenize(pa.array(texts, pa.string())) for texts in partitions])
 
 
-def opens_with(words, slots, skip):
-    if not slots:
-        return True
+def ends(words, slots, at, negated=()):
+    """Where these slots can end, if the first is the word `at`."""
     (_, options), *rest = slots
-    return any(
-        any(word.startswith(o[:-1]) if o.endswith("*") else word == o for o in options)
-        and opens_with(words[at + 1 :], rest, GAP * bool(rest and rest[0][0]))
-        for at, word in enumerate(words[: skip + 1])
-    )
+    if not any(
+        words[at].startswith(o[:-1]) if o.endswith("*") else words[at] == o for o in options
+    ):
+        return set()
+    if not rest:
+        return {at}
+    nexts = range(at + 1, min(at + 2 + GAP * rest[0][0], len(words)))
+    nexts = [n for n in nexts if n == at + 1 or n not in negated]
+    return {end for n in nexts for end in ends(words, rest, n, negated)}
+
+
+def holds(words, term, negations):
+    starts = range(len(words))
+    negated = {end + 1 for slots in negations for at in starts for end in ends(words, slots, at)}
+    return any(ends(words, term, at, negated) for at in starts if at not in negated)
 
 
 def typed(slots):
@@ -40,15 +50,27 @@ def typed(slots):
     )
 
 
-@given(POSTS, POSTS, st.lists(TERM, max_size=4))
-def test_the_kernel_finds_what_its_plain_twin_finds(first, second, terms):
+@given(POSTS, POSTS, st.lists(TERM, max_size=4), st.lists(TERM, max_size=2))
+def test_the_kernels_find_what_their_plain_twin_finds(first, second, terms, negations):
     known = lexicon(*([" ".join(post) for post in part] for part in (first, second)))
-    assert sorted(zip(*known.find(list(map(typed, terms))), strict=True)) == [
+    found = known.find(list(map(typed, terms)), list(map(typed, negations)))
+    assert sorted(zip(*found, strict=True)) == [
         (post, term)
         for post, words in enumerate(first + second)
         for term, slots in enumerate(terms)
-        if opens_with(words, slots, len(words))
+        if holds(words, slots, negations)
     ]
+
+
+def test_a_negated_word_is_found_only_with_its_negation():
+    known = lexicon(["the dam has not failed", "it has not", "failed"])
+    post, term = known.find(["failed", "dam ... failed", "dam ... not failed"], ["has not"])
+    assert (post.tolist(), term.tolist()) == ([0, 2], [2, 0])
+
+
+def test_some_posts_can_be_searched_alone():
+    some = lexicon(["car", "in water"], ["cart"], ["car in water", "water"]).take(np.array([1, 3]))
+    assert [each.tolist() for each in some.find(["in water", "car"])] == [[0, 1, 1], [0, 1, 0]]
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,11 @@ URGENT = [
     "lol we are trapped in the attic, pray for us",
     "hay personas atrapadas bajo los escombros",
     "父が生き埋めです",
+    "we could not get them out of the basement",
+    "I am not injured but my son is injured",
+    "this is not a drill: gas leak on Elm Street",
+    "the stranded family has not been rescued",
+    "can't believe it collapsed, please help",
 ]
 CALM = [
     "drowning in homework lol",
@@ -25,6 +30,10 @@ CALM = [
     "Wind is loud on Holly Rd. Come on, roof!",
     "earthquake drill today, injured people are actors",
     "the river looks lovely",
+    "The dam has not failed, people are scared enough",
+    "the kids aren't trapped",
+    "no hay heridos en el incendio",
+    "my aunt loved that barn and can't believe it collapsed",
 ]
 CALL = "family of four trapped in the attic at 12 Dogwood Drive with water rising"
 

@@ -6,9 +6,10 @@ to three other words come between. Letter case, accents and "#" make no differen
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import islice, product
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.executor import kernel, side_by_side
+from themeatlas.base.executor import inline_kernel, kernel, side_by_side
 from themeatlas.text.sample import Rows
 from themeatlas.text.terms import Terms
 from themeatlas.text.tokens import Tokens, tokenize
@@ -24,6 +25,8 @@ from themeatlas.text.tokens import Tokens, tokenize
 GAP = 3
 MAX_PHRASES = 5_000
 _ELLIPSES = ("...", "…")
+_LONGEST = 58
+"""The most words that a match can span: each takes a bit of 63, and so does a gap after them."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,21 @@ class Slot:
 
 
 Phrase = tuple[Slot, ...]
+
+
+class _Tables(NamedTuple):
+    """Some terms, as the kernels read them. Words that no term tells apart are of one kind."""
+
+    opened: np.ndarray
+    """Kind k opens the phrases `opened[opened_starts[k] : opened_starts[k + 1]]`."""
+    opened_starts: np.ndarray
+    first_slot: np.ndarray
+    """Of each phrase, and then the number of slots."""
+    phrase_term: np.ndarray
+    slot_gap: np.ndarray
+    slot_row: np.ndarray
+    fits: np.ndarray
+    """A slot takes the kinds that are flagged in its row."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,23 +80,32 @@ class Lexicon:
         """The id of each partition's first post, and then the number of posts."""
         return np.cumsum([0, *(len(part.starts) - 1 for part in self.parts)])
 
-    def find(self, terms: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Each pair of a post and a term that it holds, once, in the order of the posts."""
-        machine, kind = self._compiled(phrases_of(terms))
-        opens, firsts = (np.diff(machine[0]) > 0)[kind], self.firsts
+    def find(
+        self, terms: Sequence[str], negations: Sequence[str] = ()
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair of a post and a term that it holds, once, in the order of the posts.
+
+        The word after one of the `negations` is part of no term that leaves the negation out:
+        "the dam has not failed" holds "not failed", but neither "failed" nor "dam ... failed".
+        """
+        (tables, kind), firsts = self._compiled(terms), self.firsts
+        opens = (np.diff(tables.opened_starts) > 0)[kind]
+        negating = self._compiled(negations) if negations else None
 
         def search(at: int) -> np.ndarray:
-            part, numbers = self.parts[at], self.numbers[at]
-            pairs = _find(part.words, part.starts, opens[numbers], kind[numbers], *machine)
+            part, numbers, negated = self.parts[at], self.numbers[at], np.empty(0, bool)
+            if negating:
+                negated = _following(part.words, part.starts, negating[1][numbers], negating[0])
+            pairs = _find(part.words, part.starts, opens[numbers], kind[numbers], tables, negated)
             pairs[0] += firsts[at]
             return pairs
 
         post, term = np.concatenate(list(side_by_side(search, range(len(self.parts)))), axis=1)
         return post, term
 
-    def count(self, lists: Terms) -> tuple[np.ndarray, np.ndarray]:
+    def count(self, lists: Terms, negations: Sequence[str] = ()) -> tuple[np.ndarray, np.ndarray]:
         """The posts that hold any term, and how many of each list's terms each of them holds."""
-        post, term = self.find([term for terms in lists.values() for term in terms])
+        post, term = self.find([term for terms in lists.values() for term in terms], negations)
         owner = np.repeat(np.arange(len(lists)), [len(terms) for terms in lists.values()])
         fresh = np.diff(post, prepend=-1) > 0
         cell = (np.cumsum(fresh) - 1) * len(lists) + owner[term]
@@ -87,8 +114,17 @@ class Lexicon:
 
     def used_in(self, terms: Sequence[str]) -> np.ndarray:
         """A flag for each word that is part of any of these terms."""
-        (*_, fits), kind = self._compiled(phrases_of(terms))
-        return np.take(fits.any(axis=0), kind)
+        tables, kind = self._compiled(terms)
+        return np.take(tables.fits.any(axis=0), kind)
+
+    def take(self, posts: np.ndarray) -> "Lexicon":
+        """These posts alone, numbered anew. They must be in order."""
+        firsts, parts = self.firsts[:-1], []
+        groups = np.split(posts, posts.searchsorted(firsts[1:]))
+        for part, group, first in zip(self.parts, groups, firsts, strict=True):
+            rows = pa.ListArray.from_arrays(part.starts, part.words).take(group - first)
+            parts.append(Rows(rows.flatten().to_numpy(), rows.offsets.to_numpy(), part.spellings))
+        return replace(self, parts=parts)
 
     def matrix(self, at: int) -> sparse.csr_array:
         """One partition's posts by `words`."""
@@ -102,8 +138,9 @@ class Lexicon:
         stem = word.removesuffix("*")
         return place(stem), place(stem + ("\0" if stem == word else "\U0010ffff"))
 
-    def _compiled(self, phrases: list[list[Phrase]]) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
-        """The tables that `_find` reads, and each word's kind. No term tells a kind's apart."""
+    def _compiled(self, terms: Sequence[str]) -> tuple[_Tables, np.ndarray]:
+        """Their tables, and each word's kind."""
+        phrases = phrases_of(terms)
         flat, span = [phrase for variants in phrases for phrase in variants], cache(self._span)
         slots = [slot for phrase in flat for slot in phrase]
         rows = {words: row for row, words in enumerate(dict.fromkeys(s.words for s in slots))}
@@ -113,18 +150,18 @@ class Lexicon:
         for row, *ends in spans:
             fits[row, slice(*cuts.searchsorted(ends))] = True
         slot_row = np.array([rows[slot.words] for slot in slots], np.int64)
-        bounds = np.cumsum([0, *map(len, flat)])
-        opener, opened = np.nonzero(fits[slot_row[bounds[:-1]]].T)
-        machine = (
-            opener.searchsorted(np.arange(len(cuts) + 1)),
-            np.ascontiguousarray(opened),
-            bounds,
-            np.repeat(np.arange(len(phrases)), list(map(len, phrases))),
-            slot_row,
-            np.array([slot.gap for slot in slots], np.int64),
-            fits,
+        first_slot = np.cumsum([0, *map(len, flat)])
+        opener, opened = np.nonzero(fits[slot_row[first_slot[:-1]]].T)
+        tables = _Tables(
+            opened=np.ascontiguousarray(opened),
+            opened_starts=opener.searchsorted(np.arange(len(cuts) + 1)),
+            first_slot=first_slot,
+            phrase_term=np.repeat(np.arange(len(phrases)), list(map(len, phrases))),
+            slot_gap=np.array([slot.gap for slot in slots], np.int64),
+            slot_row=slot_row,
+            fits=fits,
         )
-        return machine, np.repeat(np.arange(len(cuts) - 1, dtype=np.int32), np.diff(cuts))
+        return tables, np.repeat(np.arange(len(cuts) - 1, dtype=np.int32), np.diff(cuts))
 
 
 def phrases_of(terms: Sequence[str]) -> list[list[Phrase]]:
@@ -182,44 +219,77 @@ def _find(
     starts: np.ndarray,
     opens: np.ndarray,
     kind: np.ndarray,
-    opened_starts: np.ndarray,
-    opened: np.ndarray,
-    bounds: np.ndarray,
-    phrase_term: np.ndarray,
-    slot_row: np.ndarray,
-    slot_gap: np.ndarray,
-    fits: np.ndarray,
+    tables: _Tables,
+    negated: np.ndarray,
 ) -> np.ndarray:
     """Two rows: posts, and the terms that they hold. Most words open no phrase, and cost little."""
+    opened, opened_starts, phrase_term = tables.opened, tables.opened_starts, tables.phrase_term
     posts, terms = [], []
     last = np.full(phrase_term[-1] + 1 if len(phrase_term) else 0, -1)
     post = 0
     for at in range(len(words)):
-        if not opens[np.uint32(words[at])]:
+        if not opens[np.uint32(words[at])] or (len(negated) and negated[at]):
             continue
         while starts[post + 1] <= at:
             post += 1
         first = kind[words[at]]
         for i in range(opened_starts[first], opened_starts[first + 1]):
-            phrase = opened[i]
-            reached = 1  # bit n: the slots so far can end n words after the first
-            for slot in range(bounds[phrase] + 1, bounds[phrase + 1]):
-                allowed = 0
-                for skipped in range(slot_gap[slot] + 1):
-                    allowed |= reached << (skipped + 1)
-                reached = 0
-                for step in range(1, min(starts[post + 1] - at, 58)):
-                    if not allowed >> step:
-                        break
-                    if allowed >> step & 1 and fits[slot_row[slot], kind[words[at + step]]]:
-                        reached |= 1 << step
-                if not reached:
-                    break
-            if reached and last[phrase_term[phrase]] != post:
-                last[phrase_term[phrase]] = post
+            term = phrase_term[opened[i]]
+            ends = _ends(words, at, starts[post + 1], kind, tables, opened[i], negated)
+            if ends and last[term] != post:
+                last[term] = post
                 posts.append(post)
-                terms.append(phrase_term[phrase])
+                terms.append(term)
     found = np.empty((2, len(posts)), np.int32)
     for i in range(len(posts)):
         found[0, i], found[1, i] = posts[i], terms[i]
     return found
+
+
+@kernel
+def _following(
+    words: np.ndarray, starts: np.ndarray, kind: np.ndarray, tables: _Tables
+) -> np.ndarray:
+    """A flag for each word that comes right after one of the terms, in the same post."""
+    flags = np.zeros(len(words), np.bool_)
+    none = flags[:0]
+    for post in range(len(starts) - 1):
+        stop = starts[post + 1]
+        for at in range(starts[post], stop):
+            first = kind[words[at]]
+            for i in range(tables.opened_starts[first], tables.opened_starts[first + 1]):
+                ends = _ends(words, at, stop, kind, tables, tables.opened[i], none)
+                for after in range(at + 1, stop):
+                    if not ends:
+                        break
+                    flags[after] |= (ends & 1) == 1
+                    ends >>= 1
+    return flags
+
+
+@inline_kernel
+def _ends(
+    words: np.ndarray,
+    at: int,
+    stop: int,
+    kind: np.ndarray,
+    tables: _Tables,
+    phrase: int,
+    negated: np.ndarray,
+) -> int:
+    """Bit n is set if a phrase that the word `at` opens can end n words later, before `stop`."""
+    ends = 1
+    for slot in range(tables.first_slot[phrase] + 1, tables.first_slot[phrase + 1]):
+        adjacent, allowed = ends << 1, 0
+        for skipped in range(tables.slot_gap[slot] + 1):
+            allowed |= adjacent << skipped
+        ends = 0
+        for step in range(1, min(stop - at, _LONGEST)):
+            if not allowed >> step:
+                break
+            possible = adjacent if len(negated) and negated[at + step] else allowed
+            if possible >> step & 1 and tables.fits[tables.slot_row[slot], kind[words[at + step]]]:
+                ends |= 1 << step
+        if not ends:
+            break
+    return ends
