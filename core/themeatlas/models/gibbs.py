@@ -68,7 +68,8 @@ def _sample(
     script = Path(__file__).with_name("gibbs_process.py")
     with tempfile.TemporaryDirectory(dir=home()) as scratch:
         folder = Path(scratch)
-        np.savez(folder / "words", words=words, rows=rows)
+        # Bare bytes, because `np.load` parses Python, which is not safe among threads.
+        np.array([words, rows], np.int32).tofile(folder / "words")
         command = [sys.executable, "-P", *map(str, (script, folder, topics, seed, SWEEPS))]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
             try:
@@ -79,4 +80,4 @@ def _sample(
                 raise
         if process.returncode:
             raise AtlasError("The Gibbs sampler stopped. Try fewer topics, or another model.")
-        return np.load(folder / "topics.npy")
+        return np.fromfile(folder / "topics", np.int32)

@@ -13,15 +13,15 @@ ALPHA, BETA = 0.1, 0.01
 
 
 def main(folder: Path, topics: int, seed: int, sweeps: int) -> None:
-    with np.load(folder / "words.npz") as given:
-        documents = np.split(given["words"], np.flatnonzero(np.diff(given["rows"])) + 1)
+    words, rows = np.fromfile(folder / "words", np.int32).reshape(2, -1)
     model = tomotopy.LDAModel(k=topics, alpha=ALPHA, eta=BETA, seed=seed)
     model.optim_interval = 0
-    for words in documents:
-        model.add_doc(list(map(str, words.tolist())))
+    for document in np.split(words, np.flatnonzero(np.diff(rows)) + 1):
+        model.add_doc(list(map(str, document.tolist())))
     # With more workers than one, the same seed would not give the same topics.
     model.train(sweeps, workers=1, callback_interval=1, callback=lambda *_: print(flush=True))
-    np.save(folder / "topics", np.concatenate([document.topics for document in model.docs]))
+    found = np.concatenate([document.topics for document in model.docs])
+    found.astype(np.int32).tofile(folder / "topics")
 
 
 if __name__ == "__main__":
