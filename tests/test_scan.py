@@ -19,6 +19,7 @@ from themeatlas import AtlasError, space_time_scan
 from themeatlas.patterns import scan, scan_draws, scan_search
 from themeatlas.patterns.scan import ScanPlan, significance
 from themeatlas.patterns.scan_draws import deal
+from themeatlas.patterns.zones import Scan
 
 CASES = sorted(Path(__file__).with_name("scan_cases").iterdir())
 
@@ -303,3 +304,15 @@ def test_a_plan_refuses_what_it_cannot_do():
         ScanPlan(np.ones((4, 10)), None, max_cylinders=39)
     with pytest.raises(AtlasError, match="only 40 posts"):
         ScanPlan(np.ones((4, 10)), None).null_maxima(41, 9, 0)
+
+
+def test_a_thinned_scans_window_is_tightened_and_its_counts_with_it():
+    positives = np.ones((1, 200), int)
+    positives[0, 50:72] = 30
+    plan = ScanPlan(np.full((1, 200), 100), None, max_cylinders=700)
+    (loose,) = plan.clusters(positives, 1)
+    (found,) = Scan("time", plan, (2, 201)).clusters(np.pad(positives, (0, 1)), 1)
+    assert loose.total > 2_200
+    assert (found.first_period, found.last_period) == (50, 71)
+    assert (found.observed, found.total, found.llr) == (660, 2_200, loose.llr)
+    assert found.expected == pytest.approx(22 * positives.mean())

@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import xlogy
 
 from themeatlas.geo.sphere import EARTH_KM, to_vectors
+from themeatlas.patterns.scan import likelihood
 from themeatlas.pooling.surprise import MIN_VOICES
 
 _HOUR, _DAY = 3600, 86_400
@@ -72,8 +72,9 @@ def find_bursts(recent: Recent, bars: sparse.csr_array) -> pd.DataFrame:
     `voices`, `posts`, `expected` and `score`, a log likelihood ratio against the posts before.
     """
     tested = np.unique(bars.indices)
-    everywhere = _Uses.of(recent, tested, bars[:, tested])
-    tilings = (_Uses.of(recent, tested, bars[:, tested], cell) for cell in recent.cells)
+    bars = bars[:, tested]
+    everywhere = _Uses.of(recent, tested, bars)
+    tilings = (_Uses.of(recent, tested, bars, cell) for cell in recent.cells)
     return pd.concat(
         table.assign(tiling=tiling, term=tested[table["term"]])
         for tiling, uses in enumerate([everywhere, *tilings], -1)
@@ -83,10 +84,6 @@ def find_bursts(recent: Recent, bars: sparse.csr_array) -> pd.DataFrame:
 
 def contrast(hits: np.ndarray, posts: np.ndarray, rate: np.ndarray, past: np.ndarray) -> np.ndarray:
     """The Bernoulli score of Kulldorff (1997), for some posts against `past` ones at this rate."""
-
-    def likelihood(c: np.ndarray, n: np.ndarray) -> np.ndarray:
-        return xlogy(c, c) + xlogy(n - c, n - c) - xlogy(n, n)
-
     before = rate * past
     score = likelihood(hits, posts) + likelihood(before, past)
     return (score - likelihood(hits + before, posts + past)) * (hits > _LEAST_RATIO * rate * posts)

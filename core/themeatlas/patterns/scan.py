@@ -5,17 +5,21 @@ from math import nan
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import xlogy
 
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.executor import parallel_map
 from themeatlas.patterns.cylinders import choose_cylinders
 from themeatlas.patterns.scan_draws import deal
+from themeatlas.patterns.scan_input import (
+    checked_counts,
+    checked_points,
+    checked_table,
+    whole_number,
+)
 from themeatlas.patterns.scan_search import accumulate, candidates, highest_scores, set_apart
 
 MAX_CYLINDERS = 200_000_000
-MAX_CELLS = 10_000  # with coordinates, as their neighbour lists grow with the square
-MAX_CELL_PERIODS = 5_000_000
-MAX_POSTS = 2**31 - 1
 DRAW_BYTES = 2**29  # for the null draws held at one time
 
 
@@ -77,6 +81,12 @@ def significance(llr: float, null_maxima: np.ndarray) -> tuple[float, float]:
     return p_value, float((llr - null_maxima.mean()) / null_maxima.std(ddof=1))
 
 
+def likelihood(positives: np.ndarray, posts: np.ndarray) -> np.ndarray:
+    """The log likelihood of so many positives among so many posts, at their own rate."""
+    others = posts - positives
+    return xlogy(positives, positives) + xlogy(others, others) - xlogy(posts, posts)
+
+
 class ScanPlan:
     """The cylinders over one table of totals, ready to scan for any number of sets of positives.
 
@@ -93,17 +103,21 @@ class ScanPlan:
         prospective: bool = False,
         max_cylinders: int = MAX_CYLINDERS,
     ) -> None:
-        points = None if coordinates is None else _points(coordinates, geographic)
-        self.totals = _table(_counts(totals, "totals"), points)
+        points = None if coordinates is None else checked_points(coordinates, geographic)
+        self.totals = checked_table(checked_counts(totals, "totals"), points)
         self.posts = int(self.totals.sum())
         self._running_totals = _running(self.totals)
         self._circles, self._windows, self.cylinders, self.coarseness = choose_cylinders(
-            self.totals, points, geographic, prospective, _whole(max_cylinders, "max_cylinders")
+            self.totals,
+            points,
+            geographic,
+            prospective,
+            whole_number(max_cylinders, "max_cylinders"),
         )
 
     def checked(self, positives: ArrayLike) -> np.ndarray:
         """The positives as a table of cells by periods, if they fit the totals."""
-        counts, shape = _counts(positives, "positives"), self.totals.shape
+        counts, shape = checked_counts(positives, "positives"), self.totals.shape
         if counts.shape != shape and not (1 in shape and counts.shape == (self.totals.size,)):
             raise AtlasError(f"The positives have shape {counts.shape}, but the totals {shape}.")
         counts = counts.reshape(shape)
@@ -118,7 +132,9 @@ class ScanPlan:
     def clusters(self, positives: ArrayLike, most: int | None = None) -> list[Cluster]:
         """The strongest cluster and the secondary ones, untested: p and Δ are NaN."""
         counts = _running(self.checked(positives))
-        most = self.totals.size if most is None else min(_whole(most, "most"), self.totals.size)
+        most = (
+            self.totals.size if most is None else min(whole_number(most, "most"), self.totals.size)
+        )
         total_positives = int(counts[:, -1].sum())
         if total_positives in (0, self.posts):
             return []
@@ -145,8 +161,8 @@ class ScanPlan:
 
     def null_maxima(self, total_positives: int, replicates: int, seed: int) -> np.ndarray:
         """The highest score in each of `replicates` random deals of that many positives."""
-        positives = _whole(total_positives, "total_positives")
-        replicates, seed = _whole(replicates, "replicates"), _whole(seed, "seed")
+        positives = whole_number(total_positives, "total_positives")
+        replicates, seed = whole_number(replicates, "replicates"), whole_number(seed, "seed")
         if positives > self.posts:
             raise AtlasError(f"There are {positives:,} positives but only {self.posts:,} posts.")
         if positives in (0, self.posts) or not replicates:
@@ -182,69 +198,3 @@ def _running(counts: np.ndarray) -> np.ndarray:
     sums[:, 1:] = counts
     accumulate(sums.reshape(*sums.shape, 1))
     return sums
-
-
-def _whole(value: int, name: str) -> int:
-    if not isinstance(value, int | np.integer) or value < 0:
-        raise AtlasError(f"`{name}` must be a whole number, 0 or more, not {value!r}.")
-    return int(value)
-
-
-def _numbers(values: ArrayLike, name: str) -> np.ndarray:
-    try:
-        array = np.asarray(values)
-        if array.dtype == object:
-            array = array.astype(float)
-    except (TypeError, ValueError, OverflowError):
-        raise AtlasError(f"The {name} must be numbers, in rows of equal length.") from None
-    if array.dtype.kind not in "biuf":
-        raise AtlasError(f"The {name} must be real numbers, not {array.dtype.name}.")
-    if not array.size:
-        raise AtlasError(f"The {name} are empty.")
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
-        raise AtlasError(f"The {name} hold missing (NaN) or infinite values.")
-    return array
-
-
-def _counts(values: ArrayLike, name: str) -> np.ndarray:
-    array = _numbers(values, name)
-    if array.ndim not in (1, 2):
-        raise AtlasError(f"The {name} must be cells x periods, not of shape {array.shape}.")
-    if array.min() < 0:
-        raise AtlasError(f"The {name} hold negative counts.")
-    if array.dtype.kind == "f" and (array % 1).any():
-        raise AtlasError(f"The {name} hold fractions. Give whole counts of posts, not rates.")
-    if float(array.max()) > MAX_POSTS or array.sum(dtype=np.int64) > MAX_POSTS:
-        raise AtlasError(f"The {name} add up to more than the limit of {MAX_POSTS:,} posts.")
-    return array.astype(np.int64, order="C")
-
-
-def _points(coordinates: ArrayLike, geographic: bool) -> np.ndarray:
-    points = np.atleast_2d(_numbers(coordinates, "coordinates")).astype(float)
-    if points.shape[1:] != (2,):
-        raise AtlasError(f"The coordinates must be cells x 2, not of shape {points.shape}.")
-    if len(points) > MAX_CELLS:
-        raise AtlasError(f"{len(points):,} cells are over the limit of {MAX_CELLS:,}. Merge some.")
-    if geographic and np.abs(points[:, 0]).max() > 90:
-        raise AtlasError("A latitude is outside -90 to 90. Give coordinates as (lat, lon).")
-    if geographic and np.abs(points[:, 1]).max() > 360:
-        raise AtlasError("A longitude is outside -360 to 360. Give coordinates in degrees.")
-    return points
-
-
-def _table(totals: np.ndarray, points: np.ndarray | None) -> np.ndarray:
-    """Totals as cells x periods. The coordinates tell which of the two a flat list runs over."""
-    if totals.ndim == 1:
-        if points is None:
-            raise AtlasError("Without coordinates, the totals must have the shape cells x periods.")
-        totals = totals[None] if len(points) == 1 else totals[:, None]
-    if points is not None and len(points) != len(totals):
-        raise AtlasError(
-            f"The totals have {len(totals):,} cells (rows) but the coordinates {len(points):,}."
-        )
-    if totals.size > MAX_CELL_PERIODS:
-        raise AtlasError(
-            f"{len(totals):,} cells x {totals.shape[1]:,} periods are over the limit of "
-            f"{MAX_CELL_PERIODS:,}. Use fewer cells or longer periods."
-        )
-    return totals

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import xlogy
 
+from themeatlas.base.spans import flagged
 from themeatlas.geo.sphere import nearest, to_degrees, to_vectors, vector_sums
-from themeatlas.patterns.scan import Cluster, ScanPlan
+from themeatlas.patterns.scan import Cluster, ScanPlan, likelihood
 from themeatlas.pooling.kmeans import kmeans
 from themeatlas.pooling.places import Places
 
@@ -48,9 +48,8 @@ class Zones:
     def cells(self, place: np.ndarray, period: np.ndarray) -> np.ndarray:
         """Positions in a flattened table."""
         zones, steps = self.shape
-        return (self.place_zone[place] % zones * steps + period // self.step % steps).astype(
-            np.int32
-        )
+        row, column = self.place_zone[place] % zones, period // self.step % steps
+        return (row * steps + column).astype(np.int32)
 
     def table(self, cells: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         return np.bincount(cells, weights, self.shape[0] * self.shape[1]).reshape(self.shape)
@@ -83,43 +82,43 @@ class Scan:
     def clusters(self, table: np.ndarray, most: int) -> list[Cluster]:
         positives = self.seen(table)
         found = self.plan.clusters(positives, most)
-        return (
-            [self._tightened(cluster, positives) for cluster in found]
-            if self.plan.coarseness
-            else found
-        )
+        if self.plan.coarseness:
+            return [self._tightened(cluster, positives) for cluster in found]
+        return found
 
     def _tightened(self, cluster: Cluster, positives: np.ndarray) -> Cluster:
-        """The best stretch within a window that a thinned plan could only get near to."""
+        """The best stretch within a window that a thinned plan could only get near to.
+
+        It keeps the window's `llr`, as only that can be compared with the plan's null maxima.
+        """
         window = list(cluster.cells), slice(cluster.first_period, cluster.last_period + 1)
-        hits, posts = (
-            np.cumsum([0, *table[window].sum(axis=0)]) for table in (positives, self.plan.totals)
-        )
-        first, end = np.triu_indices(len(hits), 1)
-        inside = hits[end] - hits[first], posts[end] - posts[first]
-        score = _likelihood(*inside) + _likelihood(
-            positives.sum() - inside[0], self.plan.posts - inside[1]
-        )
-        score[inside[0] * self.plan.posts <= inside[1] * positives.sum()] = -np.inf
+        first, end = np.triu_indices(cluster.last_period - cluster.first_period + 2, 1)
+
+        def in_each_stretch(table: np.ndarray) -> np.ndarray:
+            running = np.cumsum([0, *table[window].sum(axis=0)])
+            return running[end] - running[first]
+
+        hits, posts = in_each_stretch(positives), in_each_stretch(self.plan.totals)
+        all_hits, all_posts = int(positives.sum()), self.plan.posts
+        score = likelihood(hits, posts) + likelihood(all_hits - hits, all_posts - posts)
+        score[hits * all_posts <= posts * all_hits] = -np.inf
         best = np.lexsort((end - first, -score))[0]
-        start = cluster.first_period
         return replace(
-            cluster, first_period=start + int(first[best]), last_period=start + int(end[best]) - 1
+            cluster,
+            first_period=cluster.first_period + int(first[best]),
+            last_period=cluster.first_period + int(end[best]) - 1,
+            observed=int(hits[best]),
+            expected=int(posts[best]) * all_hits / all_posts,
+            total=int(posts[best]),
         )
 
     def covered(self, cluster: Cluster | None = None) -> np.ndarray:
         """A flag for each cell of a table that a cluster covers, or that any cluster could."""
         zones, steps = (np.arange(size) < size - 1 for size in self.shape)
         if cluster:
-            zones = np.isin(np.arange(len(zones)), cluster.cells)
-            steps = np.isin(
-                np.arange(len(steps)), range(cluster.first_period, cluster.last_period + 1)
-            )
+            zones = flagged(np.array(cluster.cells), len(zones))
+            steps = flagged(np.arange(cluster.first_period, cluster.last_period + 1), len(steps))
         return np.outer(zones | (self.kind == "time"), steps | (self.kind == "place")).ravel()
-
-
-def _likelihood(hits: np.ndarray, posts: np.ndarray) -> np.ndarray:
-    return xlogy(hits, hits) + xlogy(posts - hits, posts - hits) - xlogy(posts, posts)
 
 
 def _seen(kind: str, table: np.ndarray) -> np.ndarray:
