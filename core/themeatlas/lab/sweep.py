@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from themeatlas.base.errors import AtlasError
-from themeatlas.base.progress import Progress, silent
+from themeatlas.base.progress import Progress, part, silent
 from themeatlas.models.matching import counterparts
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.fitting import fit_corpus
@@ -93,6 +93,5 @@ def follow(fits: Sequence[Sequence[Topic]]) -> tuple[Track, ...]:
 
 
 def _step(progress: Progress, done: int, steps: int) -> Progress:
-    return lambda doing, fraction: progress(
-        f"Fit {done + 1} of {steps}: {doing.lower()}", (done + fraction) / steps
-    )
+    step = part(progress, done / steps, (done + 1) / steps)
+    return lambda doing, fraction: step(f"Fit {done + 1} of {steps}: {doing.lower()}", fraction)

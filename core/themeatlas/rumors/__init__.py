@@ -1,1 +1,1 @@
-"""How varied the wording of posts is: their subtopics."""
+"""Subtopics, their diversity over time, and the stories that they link up into."""

@@ -1,7 +1,7 @@
 """Topic diversity: the number of subtopics in each window, and how it grows with volume."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -111,6 +111,7 @@ def suited_window(time: np.ndarray, group: np.ndarray | int = 0) -> str:
     step = len(time) // 200_000 + 1
     posts = pd.DataFrame({"time": time, "group": group})[::step]
 
+    @cache
     def shape(at: int) -> tuple[float, float]:
         """How many windows hold posts, and how many posts share the typical post's window."""
         window = posts["time"] // int(parse_period(WINDOWS[at]).total_seconds())

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from themeatlas.base.executor import kernel, over_rows
 from themeatlas.base.groups import compact
+from themeatlas.base.partitions import NO_TIME
 from themeatlas.rumors.diversity import Windowed
 from themeatlas.rumors.runs import Runs
 from themeatlas.rumors.stream import Stance, Stream, membership, owners
@@ -112,6 +113,7 @@ def _gather(
     copies.data[:] = 1
     first, last = _lifetimes(stream, copies)
     keys = _key_words(stream, claims, copies, claiming, first, last)
+    by_word, heft = sparse.csr_array(keys.T), np.diff(copies.indptr)
 
     def answers(start: int, stop: int) -> np.ndarray:
         pull = stream.words[start:stop] @ by_word
@@ -120,7 +122,6 @@ def _gather(
         pull = _keep(pull, alive & (pull.data >= _ANSWERS))
         return _strongest(pull, pull.data * heft[pull.indices])
 
-    by_word, heft = sparse.csr_array(keys.T), np.diff(copies.indptr)
     story = np.concatenate(over_rows(answers, stream.words.indptr))
     # A copy stays with its story even where every word of it is common. Larger stories come last.
     of, row = owners(copies)[::-1], copies.indices[::-1]
@@ -132,7 +133,7 @@ def _gather(
     # Nothing answers a claim that has not yet been made.
     made = np.full(claims.shape[0], len(stream))
     np.minimum.at(made, story[repeats], np.flatnonzero(repeats))
-    story[row[row < np.minimum(made, copies.indices[copies.indptr[:-1]])[story[row]]]] = -1
+    story[row[row < np.minimum(made, _first_rows(copies))[story[row]]]] = -1
     return story, repeats
 
 
@@ -157,7 +158,7 @@ def _key_words(
     outside = (len(stream) - inside).clip(len(stream) * _LEAST_OUTSIDE)
     usual = (np.diff(holders.indptr)[word] - uses) * inside / outside
     # A story may live for most of the file. What was said before it began is then the only guide.
-    begun = copies.indices[copies.indptr[:-1]][of]
+    begun = _first_rows(copies)[of]
     before = _count_between(holders.indices, holders.indptr, word, 0 * begun, begun)
     usual = np.maximum(usual, before * inside / begun.clip(len(stream) * _LEAST_OUTSIDE))
     fresh = 1 - np.minimum(usual / (np.maximum(uses - keys.data, 0) + MIN_VOICES), 1)
@@ -169,14 +170,16 @@ def _key_words(
 
 def _lifetimes(stream: Stream, copies: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
     """The rows between which each story is answered: some time before its copies, and after."""
-    dated = np.count_nonzero(stream.time > np.iinfo(np.int64).min)
-    ends = copies.indices[copies.indptr[:-1]], copies.indices[copies.indptr[1:] - 1]
-    start, end = (
-        stream.time[np.minimum(rows, max(int(dated) - 1, 0))].astype(float) for rows in ends
-    )
+    dated = np.count_nonzero(stream.time > NO_TIME)
+    ends = _first_rows(copies), copies.indices[copies.indptr[1:] - 1]
+    start, end = stream.time[np.minimum(ends, max(int(dated) - 1, 0))].astype(float)
     margin = (end - start).clip(_MARGIN_SECONDS)
     first, last = np.searchsorted(stream.time[:dated], [start - margin, end + 2 * margin])
     return first, np.where(last == dated, len(stream), last)
+
+
+def _first_rows(copies: sparse.csr_array) -> np.ndarray:
+    return copies.indices[copies.indptr[:-1]]
 
 
 def _shared(

@@ -21,7 +21,8 @@ _USUAL_DOUBT, _PRIOR_VOICES = 0.005, 20
 _FIRST_DOUBT = 0.6
 _FULL_DOUBT, _FULL_VOICES, _FULL_BURST = 0.1, 60, 20
 """Beyond these a signal adds no more: the widest stories are seldom the doubtful ones."""
-_MIDDLE, _SPREAD = 3.4, 1.0
+_MIDDLE = 3.4
+"""The weighted sum of signals that scores 50."""
 _CORRECTED, _QUESTIONED = 0.1, 0.02
 _FADING_SECONDS = 6 * 3600
 
@@ -77,7 +78,7 @@ def signals(counts: pd.DataFrame) -> pd.DataFrame:
 
 def score(counts: pd.DataFrame) -> pd.Series:
     """From 0 to 100: higher, check sooner. It is no chance that the claim is false."""
-    return 100 / (1 + np.exp((_MIDDLE - signals(counts) @ pd.Series(WEIGHTS)) / _SPREAD))
+    return 100 / (1 + np.exp(_MIDDLE - signals(counts) @ pd.Series(WEIGHTS)))
 
 
 def stage(time: np.ndarray, stance: np.ndarray, now: int) -> str:

@@ -7,6 +7,7 @@ so most blocks are taken or passed over whole. Like sets should therefore be lis
 """
 
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,16 @@ _SPAN = 1024
 _SHIFT = 6
 _BLOCK = 1 << _SHIFT
 _SWEEP_RATIO = 8  # shifting one run costs about as much as sweeping this many margins
+
+
+class _Margins(NamedTuple):
+    """A set's margin is its `own`, plus the `steps` of all blocks up to its own."""
+
+    own: np.ndarray
+    steps: np.ndarray
+    least: np.ndarray
+    greatest: np.ndarray
+    """Limits on each block's `own`."""
 
 
 def similar_sets(
@@ -80,33 +91,40 @@ def _join(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The bounds of a span of rows, and their number in each. Gives up once past `room`."""
     bounds, starts = sets
-    blocks = (len(costs) >> _SHIFT) + 1
-    # The padding is never joined, and there is always some, so it ends the last run.
-    margins = np.full(blocks << _SHIFT, -(1 << 62), np.int64)
-    margins[: len(costs)] = -costs
-    steps = np.zeros(blocks + 1, np.int64)  # summed, what whole blocks have gained
-    jumps = np.zeros(len(margins), np.int64)
-    least, greatest = np.full(blocks, -(1 << 62), np.int64), np.zeros(blocks, np.int64)
+    margins = _first_margins(costs)
+    size = len(margins.own)
+    jumps = np.zeros(size, np.int64)
     changes = np.empty((2 * np.diff(starts[start : stop + 1]).max(), 3), np.int64)
-    found, used = np.empty(4 * len(margins), np.int32), 0
+    found, used = np.empty(4 * size, np.int32), 0
     lengths = np.zeros(stop - start, np.int64)
     before = bounds[:0]
     for row in range(start, stop):
         own = bounds[starts[row] : starts[row + 1]]
         changed = changes[: _difference(before, own, changes)]
-        if _SWEEP_RATIO * _runs_touched(changed, holders) > len(margins):
-            _sweep_margins(changed, holders, gains, margins, jumps, least, greatest)
+        if _SWEEP_RATIO * _runs_touched(changed, holders) > size:
+            _sweep(margins, changed, holders, gains, jumps)
         else:
-            _shift_margins(changed, holders, gains, margins, steps, least, greatest)
+            _shift(margins, changed, holders, gains)
         before = own
-        if used + len(margins) > len(found):
+        if used + size > len(found):
             found = np.concatenate((found, np.empty(len(found) // 2, np.int32)))
-        length = _runs_above(costs[row], margins, steps, least, greatest, found[used:])
+        length = _runs_above(margins, costs[row], found[used:])
         lengths[row - start] = length
         used += length
         if used > room:
             break
     return found[:used].copy(), lengths
+
+
+@kernel
+def _first_margins(costs: np.ndarray) -> _Margins:
+    """Those against an empty set."""
+    blocks, never = (len(costs) >> _SHIFT) + 1, -(1 << 62)
+    # The padding is never joined, and there is always some, so it ends the last run.
+    own = np.full(blocks << _SHIFT, never, np.int64)
+    own[: len(costs)] = -costs
+    least, greatest = np.full(blocks, never, np.int64), np.zeros(blocks, np.int64)
+    return _Margins(own, np.zeros(blocks + 1, np.int64), least, greatest)
 
 
 @kernel
@@ -135,44 +153,9 @@ def _runs_touched(changes: np.ndarray, holders: Runs) -> int:
 
 
 @kernel
-def _sweep_margins(
-    changes: np.ndarray,
-    holders: Runs,
-    gains: np.ndarray,
-    margins: np.ndarray,
-    jumps: np.ndarray,
-    least: np.ndarray,
-    greatest: np.ndarray,
-) -> None:
-    """`_shift_margins` for very many runs: mark their ends in `jumps`, then sum and clear it."""
-    bounds, starts = holders
-    for change in range(len(changes)):
-        for item in range(changes[change, 0], changes[change, 1]):
-            gain = changes[change, 2] * gains[item]
-            for at in range(starts[item], starts[item + 1], 2):
-                jumps[np.uint64(bounds[np.uint64(at)])] += gain
-                jumps[np.uint64(bounds[np.uint64(at + 1)])] -= gain
-    gain = 0
-    for v in range(len(margins)):
-        gain += jumps[v]
-        jumps[v] = 0
-        margins[v] += gain
-    for block in range(len(least)):
-        least[block], greatest[block] = _extremes(margins, block << _SHIFT)
-
-
-@kernel
-def _shift_margins(
-    changes: np.ndarray,
-    holders: Runs,
-    gains: np.ndarray,
-    margins: np.ndarray,
-    steps: np.ndarray,
-    least: np.ndarray,
-    greatest: np.ndarray,
-) -> None:
+def _shift(margins: _Margins, changes: np.ndarray, holders: Runs, gains: np.ndarray) -> None:
     """Credit or debit the holders of each changed item. Block limits only ever widen here."""
-    bounds, starts = holders
+    (own, steps, least, greatest), (bounds, starts) = margins, holders
     for change in range(len(changes)):
         for item in range(changes[change, 0], changes[change, 1]):
             gain = changes[change, 2] * gains[item]
@@ -185,33 +168,48 @@ def _shift_margins(
                         steps[stop >> _SHIFT] -= gain
                         v = stop >> _SHIFT << _SHIFT
                     else:
-                        margin = margins[v] + gain
-                        margins[v] = margin
+                        margin = own[v] + gain
+                        own[v] = margin
                         least[block] = min(least[block], margin)
                         greatest[block] = max(greatest[block], margin)
                         v += 1
 
 
 @kernel
-def _runs_above(
-    cost: int,
-    margins: np.ndarray,
-    steps: np.ndarray,
-    least: np.ndarray,
-    greatest: np.ndarray,
-    found: np.ndarray,
-) -> int:
+def _sweep(
+    margins: _Margins, changes: np.ndarray, holders: Runs, gains: np.ndarray, jumps: np.ndarray
+) -> None:
+    """`_shift` for very many runs: mark their ends in `jumps`, then sum and clear it."""
+    (own, _, least, greatest), (bounds, starts) = margins, holders
+    for change in range(len(changes)):
+        for item in range(changes[change, 0], changes[change, 1]):
+            gain = changes[change, 2] * gains[item]
+            for at in range(starts[item], starts[item + 1], 2):
+                jumps[np.uint64(bounds[np.uint64(at)])] += gain
+                jumps[np.uint64(bounds[np.uint64(at + 1)])] -= gain
+    gain = 0
+    for v in range(len(own)):
+        gain += jumps[v]
+        jumps[v] = 0
+        own[v] += gain
+    for block in range(len(least)):
+        least[block], greatest[block] = _extremes(own, block << _SHIFT)
+
+
+@kernel
+def _runs_above(margins: _Margins, cost: int, found: np.ndarray) -> int:
     """List the bounds of the runs whose margin is above `cost`, and count them."""
+    own, steps, least, greatest = margins
     count = 0
     for block in range(len(least)):
         cost -= steps[block]
         first = block << _SHIFT
         if least[block] <= cost < greatest[block]:
-            least[block], greatest[block] = _extremes(margins, first)
+            least[block], greatest[block] = _extremes(own, first)
         if least[block] <= cost < greatest[block]:
             for v in range(first, first + _BLOCK):
                 found[count] = v
-                count += (margins[v] > cost) != (count & 1)
+                count += (own[v] > cost) != (count & 1)
         elif (least[block] > cost) != (count & 1):
             found[count] = first
             count += 1
