@@ -8,9 +8,11 @@ import pytest
 from builders import post_words, random_rows
 from scipy import sparse
 
+from themeatlas.base import spans
 from themeatlas.models import assignment
+from themeatlas.patterns.evidence import Holders
 from themeatlas.patterns.tally import Tally
-from themeatlas.pooling import contrast
+from themeatlas.pooling.anchors import Resolution, _surprising_uses
 from themeatlas.text.repetition import MIN_POSTS, repetition
 
 POSTS, WORDS = 300, 40
@@ -36,10 +38,10 @@ def test_surprising_uses_are_those_of_an_anchor_in_a_row_where_it_surprises(rng,
         if word in anchors and any(row[post] >= 0 and high[row[post], word] for row, high in tables)
     ]
     resolutions = [
-        contrast._Resolution(row.astype(np.int32), sparse.csr_array(high.astype(np.float32)))
+        Resolution(row.astype(np.int32), sparse.csr_array(high.astype(np.float32)))
         for row, high in tables
     ]
-    found = contrast._surprising_uses(post_words(rows, WORDS), resolutions, np.array(anchors))
+    found = _surprising_uses(post_words(rows, WORDS), resolutions, np.array(anchors))
     assert list(zip(*found, strict=True)) == expected != []
 
 
@@ -63,6 +65,16 @@ def test_a_post_gets_the_allowed_topic_with_the_best_odds(rng, rows):
         if odds.any():
             assert best[post] == odds.argmax()
             assert score[post] == pytest.approx(total[best[post]] + len(words) * against, abs=1e-4)
+
+
+@pytest.mark.parametrize("span", [POSTS, 50])
+def test_holders_are_the_posts_that_use_any_of_the_words(rng, rows, span, monkeypatch):
+    monkeypatch.setattr(spans, "SPAN", span)
+    chosen, words = rng.permutation(POSTS)[:200], rng.permutation(WORDS)[:8]
+    holders = Holders(post_words(rows, WORDS), chosen, words)
+    for some in (words[:0], words[:1], words[2:7]):
+        expected = [at for at, post in enumerate(chosen) if {*some} & {*rows[post]}]
+        assert holders.of(some).tolist() == expected
 
 
 def test_repetition_is_the_words_that_two_posts_share_beyond_chance(rng, rows):

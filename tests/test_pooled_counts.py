@@ -8,7 +8,7 @@ from scipy.special import xlogy
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from themeatlas.pooling.cells import Cells, Pooled
-from themeatlas.pooling.counts import count_voices, sum_weights
+from themeatlas.pooling.counts import FULL_WORDS, count_voices, sum_weights
 from themeatlas.pooling.surprise import MIN_VOICES, NOISE, excess, surprise
 
 POSTS, WORDS, CELLS = 400, 60, 9
@@ -35,6 +35,12 @@ def test_voices_can_be_counted_for_some_of_the_posts():
     posts = np.arange(0, POSTS, 3)
     counts = count_voices(TEXT, VOICE, CELL[posts], CELLS, posts)
     np.testing.assert_array_equal(counts.toarray(), slow_voices(posts))
+
+
+def test_a_word_counts_for_less_in_a_long_post():
+    text = post_words([range(FULL_WORDS), range(4 * FULL_WORDS)], 4 * FULL_WORDS)
+    counts = count_voices(text, None, np.arange(2), 2)
+    assert counts.toarray()[:, 0].tolist() == [1, 0.5]
 
 
 def test_each_use_adds_its_weight_and_weightless_words_take_no_room():

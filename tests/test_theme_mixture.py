@@ -65,25 +65,26 @@ def plain_step(problem, old):
 OPTIONS = [{}, {"smoothing": 0.5}, {"seeds": [np.array([3, 7]), np.array([9])], "smoothing": 0.2}]
 
 
+def assert_steps_as_its_twin(problem, mixture):
+    expected, likelihood = plain_step(problem, mixture)
+    assert themes.em_step(problem, mixture) == pytest.approx(likelihood, rel=1e-6)
+    for name, table in vars(expected).items():
+        np.testing.assert_allclose(getattr(mixture, name), table, 1e-4, 1e-9)
+
+
 @pytest.mark.parametrize("options", OPTIONS)
 def test_a_step_of_em_equals_its_plain_twin(options):
     problem = drawn(80, 6, **options)[0]
     mixture = themes.even_start(problem, anywhere())
     for _ in range(3):
-        expected, likelihood = plain_step(problem, mixture)
-        assert themes.em_step(problem, mixture) == pytest.approx(likelihood, rel=1e-6)
-        for name, table in vars(expected).items():
-            np.testing.assert_allclose(getattr(mixture, name), table, 1e-4, 1e-9)
+        assert_steps_as_its_twin(problem, mixture)
 
 
 @pytest.mark.parametrize("count", [1, 45])
 def test_any_number_of_themes_gives_the_twins_step(count):
     problem = replace(drawn(80, 6)[0], prior=seed_prior([], np.ones(SIZE), count))
     mixture = themes.even_start(problem, np.random.default_rng(1).random((SIZE, count)))
-    expected, likelihood = plain_step(problem, mixture)
-    assert themes.em_step(problem, mixture) == pytest.approx(likelihood, rel=1e-6)
-    for name, table in vars(expected).items():
-        np.testing.assert_allclose(getattr(mixture, name), table, 1e-4, 1e-9)
+    assert_steps_as_its_twin(problem, mixture)
 
 
 def test_posts_shared_between_threads_give_the_same_step(monkeypatch):

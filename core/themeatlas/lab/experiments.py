@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from themeatlas.base.groups import compact
-from themeatlas.base.progress import Progress, part, silent
+from themeatlas.base.progress import Progress, shared, silent
 from themeatlas.lab.scoring import Score
 from themeatlas.lab.simulation import COMMON, Talk, positions, post_cells, post_words
 from themeatlas.models.fitting import factorize
@@ -73,7 +73,7 @@ def pooled(experiment: Experiment, progress: Progress = silent) -> Score:
     if not kept:
         choices = experiment.model, "counts", experiment.topics, experiment.seed
         factors = factorize(cell_word(experiment), *choices, progress)
-        kept.append(Score.of(factors.topic_word[factors.row_topic.any(axis=0)]))
+        kept.append(Score.of(factors.used_topic_word))
     return kept[0]
 
 
@@ -84,11 +84,8 @@ def unpooled(experiment: Experiment) -> Score:
 
 def by_grid(experiment: Experiment, progress: Progress = silent) -> dict[int | None, Score]:
     """The same posts and model on each of the `GRIDS`."""
-    scores = {}
-    for done, grid in enumerate(GRIDS):
-        step = part(progress, done / len(GRIDS), (done + 1) / len(GRIDS))
-        scores[grid] = pooled(replace(experiment, grid=grid), step)
-    return scores
+    steps = zip(GRIDS, shared(progress, *[1] * len(GRIDS)), strict=True)
+    return {grid: pooled(replace(experiment, grid=grid), step) for grid, step in steps}
 
 
 def cell_word(experiment: Experiment) -> sparse.csr_array:

@@ -19,6 +19,11 @@ class Factors:
     row_topic: np.ndarray
     topic_word: np.ndarray
 
+    @property
+    def used_topic_word(self) -> np.ndarray:
+        """Without the topics that no row has."""
+        return self.topic_word[self.row_topic.any(axis=0)]
+
 
 def by_rows(work: Callable[..., object], matrix: sparse.csr_array, *arguments: object) -> list:
     """Run `work(values, columns, starts, first, last, *arguments)` over all the rows."""

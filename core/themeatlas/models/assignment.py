@@ -97,12 +97,10 @@ def assign(posts: Posts, topics: Topics, wanted: np.ndarray | None = None) -> As
 
 def _word_evidence(topics: Topics, posts_with: np.ndarray) -> sparse.csr_array:
     """Words x topics: the log of how much a word raises the odds of a topic."""
-    topic, rank = np.nonzero(topics.weights)
-    word = topics.words[topic, rank]
-    lift = topics.weights[topic, rank] / (posts_with[word] / posts_with.sum())
-    raised = np.log1p(lift * TOPICAL_SHARE / (1 - TOPICAL_SHARE)).astype(np.float32)
-    position = word.astype(np.int32), topic.astype(np.int32)
-    return sparse.csr_array((raised, position), (len(posts_with), len(topics)))
+    evidence = topics.matrix(len(posts_with))
+    lift = evidence.data / (posts_with[evidence.indices] / posts_with.sum())
+    evidence.data = np.log1p(lift * TOPICAL_SHARE / (1 - TOPICAL_SHARE)).astype(np.float32)
+    return evidence.T.tocsr()
 
 
 def _shares(

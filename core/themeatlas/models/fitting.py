@@ -29,8 +29,7 @@ def find_topics(
             used, matrix = without_blanks(blocks[block])
             step = part(progress, (end - counts[block]) / count, end / count)
             factors = factorize(matrix, model, weighting, int(counts[block]), seed, step)
-            found.append(Topics.strongest(factors.topic_word[factors.row_topic.any(axis=0)], used))
-            found[-1].block[:] = block
+            found.append(Topics.strongest(factors.used_topic_word, used, block))
     return Topics.joined(found)
 
 

@@ -45,9 +45,8 @@ def lda(matrix: sparse.csr_array, topics: int, seed: int, progress: Progress) ->
 
 def _softened(factor: np.ndarray) -> np.ndarray:
     """Multiplicative updates never leave zero, so nothing starts there."""
-    return np.ascontiguousarray(
-        factor + 0.5 * factor.mean(axis=1, keepdims=True) + 1e-9, np.float32
-    )
+    softened = factor + 0.5 * factor.mean(axis=1, keepdims=True) + 1e-9
+    return np.ascontiguousarray(softened, np.float32)
 
 
 def _ahead(now: np.ndarray, before: np.ndarray) -> np.ndarray:

@@ -1,12 +1,10 @@
 """Topics are checked against their own posts: their words are corrected, and twins become one."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import sparse
 
 from themeatlas.models.topics import Topics
-from themeatlas.pooling.surprise import excess
+from themeatlas.pooling.surprise import row_excess
 
 _TWINS = 0.55
 """The cosine of their word weights above which two topics are the same."""
@@ -18,10 +16,8 @@ _TRUST, _FEW_VOICES = 0.5, 20
 
 def telling(topic_word: sparse.csr_array, posts_with: np.ndarray) -> sparse.csr_array:
     """From the voices that use each word in each topic's posts: how far beyond chance that is."""
-    topic, word = topic_word.tocoo().coords
-    expected = topic_word.sum(axis=1)[topic] * posts_with[word] / posts_with.sum()
-    values = excess(topic_word.data, expected) * (topic_word.data > 1.5)
-    return sparse.csr_array((values, (topic, word)), topic_word.shape)
+    values = row_excess(topic_word, posts_with / posts_with.sum())
+    return sparse.csr_array((values, topic_word.tocoo().coords), topic_word.shape)
 
 
 def refined(
@@ -41,31 +37,41 @@ def refined(
     trust = np.where(topics.automated, 0, _TRUST * voices / (voices + _FEW_VOICES))[:, None]
     weights = (1 - trust) * _unit(topics.matrix(len(posts_with))[:, used].toarray())
     weights = _unit(weights + trust * _unit(found[:, used].toarray()))
+    using = topic_word[:, used[weights.argmax(axis=1)]].toarray() / voices[:, None].clip(3)
+    twins = _twins(weights, using, company) & (topics.automated == topics.automated[:, None])
+    merged, block = _merged(weights, topics.block, twins, voices)
+    return Topics.strongest(merged, used, block)
 
-    # One topic is a facet of another that it keeps company with, if it is mostly about the other's
-    # first word: "holy, earthquake" and "slept, earthquake" beside "earthquake".
-    first = weights.argmax(axis=1)
+
+def _twins(weights: np.ndarray, using: np.ndarray, company: np.ndarray) -> np.ndarray:
+    """Topics x topics. `using` is the part of one's voices that use the other's first word.
+
+    One topic is a facet of another that it keeps company with, if it is mostly about the other's
+    first word: "holy, earthquake" and "slept, earthquake" beside "earthquake".
+    """
     twins = weights @ weights.T > _TWINS
-    ordered, using = (
-        -np.sort(-weights),
-        topic_word[:, used[first]].toarray() / voices[:, None].clip(3),
-    )
+    of_first, falling = weights[:, weights.argmax(axis=1)], -np.sort(-weights)
     for rank, part, least in _FACETS:
-        leading = weights[:, first] >= ordered[:, min(rank, len(used)) - 1, None]
+        leading = of_first >= falling[:, min(rank, weights.shape[1]) - 1, None]
         twins |= leading & (using >= part) & (company > least)
-    twins = (twins | twins.T) & (topics.automated == topics.automated[:, None])
+    return twins | twins.T
 
-    # Each joins the largest of its twins that stands alone, so that no chain of them runs together.
-    kept, block = np.zeros(len(topics), bool), topics.block.copy()
+
+def _merged(
+    weights: np.ndarray, block: np.ndarray, twins: np.ndarray, voices: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each joins the largest of its twins that stands alone, so that no chain runs together."""
+    kept, block = np.zeros(len(block), bool), block.copy()
     merged = weights * np.sqrt(voices[:, None] + 1)
     by_size = np.argsort(-voices, kind="stable")
     for topic in by_size:
         hosts = by_size[(twins[topic] & kept)[by_size]]
-        kept[topic] = not len(hosts)
-        for host in hosts[:1]:
-            merged[host] += merged[topic]
-            block[host] = min(block[host], block[topic])
-    return replace(Topics.strongest(merged[kept], used), block=block[kept])
+        if len(hosts):
+            merged[hosts[0]] += merged[topic]
+            block[hosts[0]] = min(block[hosts[0]], block[topic])
+        else:
+            kept[topic] = True
+    return merged[kept], block[kept]
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

@@ -1,13 +1,11 @@
 """Between pooled topics and the word distributions of the models that work on posts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from themeatlas.models.topics import Topics
-from themeatlas.pooling.contrast import EVENTS
 
 _OPEN = 0.1
 """The part of a topic that starts out spread over all words, so that it can take up any."""
@@ -36,9 +34,7 @@ def with_seeds(topics: Topics, seeds: Sequence[np.ndarray], company: np.ndarray)
         if held.max(initial=0) >= _SAME_THEME:
             row += weights[[held.argmax()]].toarray()[0]
             free[held.argmax()] = False
-    new = Topics.strongest(seeded, np.arange(size))
-    new.block[:] = EVENTS
-    return Topics.joined([new, topics[np.flatnonzero(free)]])
+    return Topics.joined([Topics.strongest(seeded, np.arange(size)), topics[np.flatnonzero(free)]])
 
 
 def seed_prior(seeds: Sequence[np.ndarray], uses: np.ndarray, topics: int) -> sparse.coo_array:
@@ -59,4 +55,4 @@ def telling_topics(word_topic: np.ndarray, word_background: np.ndarray, start: T
     weight = telling(word_topic, word_background).T
     flat = np.flatnonzero(weight.max(axis=1) < 1e-6)
     weight[flat] = start[flat].matrix(len(word_background)).toarray()
-    return replace(Topics.strongest(weight, np.arange(weight.shape[1])), block=start.block)
+    return Topics.strongest(weight, np.arange(weight.shape[1]), start.block)

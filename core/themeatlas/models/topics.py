@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from themeatlas.pooling.contrast import AUTOMATED
+from themeatlas.pooling.contrast import AUTOMATED, EVENTS
 
 TOPIC_WORDS = 50
 _NEGLIGIBLE = 0.02
@@ -43,11 +43,14 @@ class Topics:
         )
 
     @classmethod
-    def strongest(cls, topic_word: np.ndarray, words: np.ndarray) -> "Topics":
+    def strongest(
+        cls, topic_word: np.ndarray, words: np.ndarray, block: np.ndarray | int = EVENTS
+    ) -> "Topics":
         """From a matrix with a column for each of `words`. Empty topics are dropped."""
-        topic_word = topic_word[topic_word.max(axis=1) > 0]
-        topics = cls.blank(len(topic_word))
-        for topic, row in enumerate(topic_word):
+        filled = topic_word.max(axis=1) > 0
+        topics = cls.blank(int(filled.sum()))
+        topics.block[:] = np.broadcast_to(block, len(filled))[filled]
+        for topic, row in enumerate(topic_word[filled]):
             real = np.flatnonzero(row > _NEGLIGIBLE * row.max())
             top = real[np.argsort(-row[real], kind="stable")[:TOPIC_WORDS]]
             topics.words[topic, : len(top)] = words[top]

@@ -32,9 +32,8 @@ def filled_out(topics: Topics, topic_word: sparse.csr_array, posts_with: np.ndar
         added = ranked[~np.isin(ranked, words[topic, :own])][: SHOWN_WORDS - own]
         if (missing := _LEAST_WORDS - own - len(added)) > 0:
             commonest = np.arange(min(_LEAST_WORDS, len(posts_with)))
-            added = np.append(
-                added, np.setdiff1d(commonest, [*words[topic, :own], *added])[:missing]
-            )
+            unused = np.setdiff1d(commonest, [*words[topic, :own], *added])
+            added = np.append(added, unused[:missing])
         words[topic, own : own + len(added)] = added
         least = min(weights[topic, own - 1], weights[topic, 0] / 5)
         weights[topic, own : own + len(added)] = least * 0.9 ** np.arange(1, len(added) + 1)
@@ -46,9 +45,9 @@ def terms(words: np.ndarray, posts: np.ndarray, text: PostWords) -> list[str]:
     top = words[:SHOWN_WORDS]
     rank = np.full(len(text.vocabulary) + 1, len(top))
     rank[top] = np.arange(len(top))
-    said = rank[
-        np.concatenate([[-1], *(np.append(text.of(post), -1) for post in posts)]).astype(int)
-    ]
+    # A -1, which ranks as any other word does, parts each post from the next.
+    in_a_row = np.concatenate([[-1], *(np.append(text.of(post), -1) for post in posts)])
+    said = rank[in_a_row.astype(int)]
     follows = np.zeros((len(top) + 1, len(top) + 1))
     np.add.at(follows, (said[:-1], said[1:]), 1)
     uses, follows = follows.sum(axis=1), follows[:-1, :-1] * (1 - np.eye(len(top)))

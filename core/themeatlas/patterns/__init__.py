@@ -1,1 +1,1 @@
-"""Where and when topics occur: life cycles, snapshots and first rises."""
+"""Where and when topics occur, and what single posts and their authors are like."""

@@ -99,11 +99,8 @@ class Voters:
             observed, total = int(np.count_nonzero(inside.take(cast.cells))), int(strata.sum())
             expected = float(strata @ chance)
             score = rel_entr(observed, expected) + rel_entr(total - observed, total - expected)
-            found.append(
-                Excess(
-                    observed, expected, total, float(score) if observed > expected + 1e-6 else 0.0
-                )
-            )
+            raised = observed > expected + 1e-6
+            found.append(Excess(observed, expected, total, float(score) if raised else 0.0))
         return found
 
 
@@ -120,9 +117,8 @@ def cylinder_cost(scan: Scan, cluster: Cluster) -> float:
 
 def words_cost(words: np.ndarray, vocabulary: int) -> float:
     """Minus the log of this word set's share of the error rate. Common words get larger shares."""
-    in_any_order = sum(_rank_cost(word + 1, vocabulary) for word in words.tolist()) - lgamma(
-        len(words) + 1
-    )
+    in_order = sum(_rank_cost(word + 1, vocabulary) for word in words.tolist())
+    in_any_order = in_order - lgamma(len(words) + 1)
     return _rank_cost(len(words), TESTED_WORDS) + in_any_order
 
 

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from themeatlas.base.spans import histogram
 from themeatlas.models.topics import Topics
-from themeatlas.patterns.highlights import CLEAR, highlights
+from themeatlas.patterns.highlights import CLEAR, prominence
 from themeatlas.patterns.tally import Tally
 from themeatlas.pooling.contrast import COMMON, STANDING
 from themeatlas.pooling.periods import Periods
@@ -29,10 +29,8 @@ def ranking(
     tally: Tally, topics: Topics, text: PostWords, periods: Periods
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """The topics that have posts, by group and then most notable first, and their groups."""
-    found = highlights(tally, len(topics))
-    change, standing, weight = np.array(
-        [(each.change, each.standing, each.weight) for each in found]
-    ).T
+    found = prominence(tally, len(topics))
+    change, standing, weight = found.change, found.standing, found.weight
     common = topics.block == COMMON
     against = np.where(topics.block == STANDING, standing, standing / 10)
     changing = change > np.maximum(against, np.where(common, _STRONG, CLEAR))
@@ -54,10 +52,10 @@ def ranking(
 
 def _name_dates(topics: Topics, text: PostWords) -> np.ndarray:
     """Whether a topic's first word, or most of its weight, is the names of days and months."""
-    dated = pc.match_substring_regex(text.vocabulary, CALENDAR).to_numpy(zero_copy_only=False)
+    words = text.vocabulary.take(topics.words.ravel())
+    dated = np.array(pc.match_substring_regex(words, CALENDAR)).reshape(topics.words.shape)
     energy = topics.weights**2
-    mostly = (energy * dated[topics.words]).sum(axis=1) > 0.55 * energy.sum(axis=1)
-    return mostly | dated[topics.words[:, 0]]
+    return dated[:, 0] | ((energy * dated).sum(axis=1) > 0.55 * energy.sum(axis=1))
 
 
 def _recur(tally: Tally, periods: Periods, topics: int) -> np.ndarray:
@@ -75,10 +73,9 @@ def _recur(tally: Tally, periods: Periods, topics: int) -> np.ndarray:
         by_phase = np.ma.masked_invalid(shares[:topics].reshape(topics, -1, cycle))
         usual = np.ma.median(by_phase, axis=1).filled(0)
         # What returns every day is routine even if it varies. A weekly match is still an event.
-        peak, alike = usual.max(axis=1), 0.35 if cycle * periods.seconds <= 86_400 else 0.6
-        recurs |= (peak > 3 * np.median(usual, axis=1)) & (
-            peak > alike * by_phase.max(axis=(1, 2)).filled(0)
-        )
+        alike = 0.35 if cycle * periods.seconds <= 86_400 else 0.6
+        peak, highest = usual.max(axis=1), by_phase.max(axis=(1, 2)).filled(0)
+        recurs |= (peak > 3 * np.median(usual, axis=1)) & (peak > alike * highest)
     return recurs
 
 

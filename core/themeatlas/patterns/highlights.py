@@ -20,39 +20,51 @@ _RESOLUTIONS = ("period",), ("place",), ("place", "period")
 
 @dataclass(frozen=True)
 class Highlight:
-    change: float
-    """The squared surprise of its periods, or of its cells within their places."""
-    standing: float
-    """The squared surprise of its places."""
-    weight: float
-    """Like `change`, but with a long event counting for more than one sharp peak."""
     places: tuple[int, ...]
     """Where the topic is well above its usual share, strongest first."""
     periods: tuple[int, int] | None
     """The first and last period of its highest peak, if it has one."""
 
 
-def highlights(tally: Tally, topics: int) -> list[Highlight]:
+@dataclass(frozen=True, eq=False)
+class Prominence:
+    """Each array has a value for each topic."""
+
+    surprises: list[pd.DataFrame]
+    """The `surprise` of each `topic` by period, by place, and by cell within its place."""
+    change: np.ndarray
+    """The squared surprise of its periods, or of its cells within their places."""
+    standing: np.ndarray
+    """The squared surprise of its places."""
+    weight: np.ndarray
+    """Like `change`, but with a long event counting for more than one sharp peak."""
+    widespread: np.ndarray
+    """Whether whole periods show its change as well as cells do."""
+
+
+def prominence(tally: Tally, topics: int) -> Prominence:
     counts = list(parallel_map(lambda by: tally.counts("topic", *by), _RESOLUTIONS))
     tables = [_surprises(*each, topics) for each in zip(counts, _RESOLUTIONS, strict=True)]
     timed, placed, local = (_strength(table, topics) for table in tables)
     slowly = _surprises(counts[0].assign(period=counts[0]["period"] // SLOWER), ("period",), topics)
     change = np.max([timed, local, _strength(slowly, topics)], axis=0)
     weight = np.maximum(_strength(tables[0], topics, 1.5), change**0.75)
+    return Prominence(tables, change, placed, weight, timed >= local)
 
-    by_topic = [dict(list(table.groupby("topic"))) for table in tables]
+
+def highlights(tally: Tally, topics: int) -> list[Highlight]:
+    found = prominence(tally, topics)
+    by_period, by_place, by_cell = (dict(list(each.groupby("topic"))) for each in found.surprises)
 
     def highlight(topic: int) -> Highlight:
-        by_period, by_place, by_cell = (each.get(topic, tables[2][:0]) for each in by_topic)
+        change, standing = found.change[topic], found.standing[topic]
         places: tuple[int, ...] = ()
-        if placed[topic] > max(change[topic] / 10, CLEAR):
-            places = _prominent(by_place.set_index("place")["surprise"])
-        when = by_period if timed[topic] >= local[topic] else by_cell
-        peaked = change[topic] > max(placed[topic] / 10, CLEAR) and len(when)
-        peak = _peak(when.groupby("period")["surprise"].max()) if peaked else None
-        return Highlight(
-            float(change[topic]), float(placed[topic]), float(weight[topic]), places, peak
-        )
+        if standing > max(change / 10, CLEAR):
+            places = _prominent(by_place[topic].set_index("place")["surprise"])
+        when = (by_period if found.widespread[topic] else by_cell).get(topic)
+        if when is None or change <= max(standing / 10, CLEAR):
+            return Highlight(places, None)
+        return Highlight(places, _peak(when.groupby("period")["surprise"].max()))
 
     return list(map(highlight, range(topics)))
 

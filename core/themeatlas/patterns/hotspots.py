@@ -85,7 +85,7 @@ class Tester:
 
     def finding(self, topic: int, words: np.ndarray) -> Finding:
         paper = self.test == "paper"
-        positives = self._using(words[:TESTED_WORDS]) if paper else self.tally.entries(topic)
+        positives = self._holders.of(words[:TESTED_WORDS]) if paper else self.tally.entries(topic)
         table = self._table(positives)
         proposed = [(scan, c) for scan in self._scans for c in scan.clusters(table, _CLUSTERS)]
         if not proposed:
@@ -116,7 +116,7 @@ class Tester:
         The posts of a topic that the user has `given` are tested as they are.
         """
         sets = [words[first:end] for first, end in WORD_SETS if first < len(words) and not given]
-        votes = [self._voters.votes(entries) for entries in (positives, *map(self._using, sets))]
+        votes = list(map(self._voters.votes, [positives, *map(self._holders.of, sets)]))
         size = len(self.text.vocabulary)
         costs = [0 if given else np.inf, *(words_cost(each, size) for each in sets)]
         tested = []
@@ -150,7 +150,7 @@ class Tester:
         if self.test == "paper":
             return self.zones.table(self.cells[entries])
         tally = self.tally
-        own = replace(
+        own = replace(  # with cells in the place of places
             tally,
             row=tally.row[entries],
             voice=tally.voice[entries],
@@ -159,12 +159,8 @@ class Tester:
             followed={},
         )
         counts = own.counts("place")
-        return self.zones.table(counts["place"].to_numpy(), counts["people"].to_numpy()).astype(
-            np.int64
-        )
-
-    def _using(self, words: np.ndarray) -> np.ndarray:
-        return self._holders.of(words)
+        cells, people = counts["place"].to_numpy(), counts["people"].to_numpy()
+        return self.zones.table(cells, people).astype(np.int64)
 
     @cached_property
     def _scans(self) -> list[Scan]:

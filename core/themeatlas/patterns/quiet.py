@@ -37,15 +37,9 @@ class QuietPlace:
 def quiet_places(tally: Tally, places: Places, periods: Periods) -> list[QuietPlace]:
     """The silences that chance cannot explain, clearest first."""
     cycle = periods.cycles[0] if periods.seconds < 86_400 and periods.cycles else 1
-    counts = tally.counts("place", "period")
-    counts = counts[(counts["place"] >= 0) & (counts["period"] >= 0)]
-    counts = counts[
-        counts["place"] < min(_MAX_CELLS // max(len(periods), 1), _MAX_PLACES)
-    ]  # the busiest
-    if counts["place"].nunique() < 2:
+    voices = _voices(tally, len(periods))
+    if np.count_nonzero(voices.any(axis=1)) < 2:
         return []
-    voices = np.zeros((counts["place"].max() + 1, len(periods)))
-    voices[counts["place"], counts["period"]] = counts["people"]
     groups = _neighbourhoods(places, len(voices))
     everywhere, usually = voices.sum(axis=0), _usual(voices.sum(axis=0, keepdims=True), cycle)[0]
     voices = np.array([voices[list(group)].sum(axis=0) for group in groups])
@@ -64,11 +58,22 @@ def quiet_places(tally: Tally, places: Places, periods: Periods) -> list[QuietPl
         seen, awaited = (part[: _LONGEST_TESTED * cycle].sum() for part in (heard, due))
         score = float(rel_entr(seen, awaited) - seen + awaited) / noise[group, first]
         if score > np.log(voices.size / 0.05):
-            found.append(
-                QuietPlace(
-                    groups[group], first, first + length - 1, heard.mean(), due.mean(), score
-                )
-            )
+            last = first + length - 1
+            found.append(QuietPlace(groups[group], first, last, heard.mean(), due.mean(), score))
+    return _set_apart(found)
+
+
+def _voices(tally: Tally, periods: int) -> np.ndarray:
+    """Places x periods, for as many of the busiest places as there is room for."""
+    counts, most = tally.counts("place", "period"), min(_MAX_CELLS // max(periods, 1), _MAX_PLACES)
+    counts = counts[counts["place"].between(0, most - 1) & (counts["period"] >= 0)]
+    voices = np.zeros((counts["place"].to_numpy().max(initial=-1) + 1, periods))
+    voices[counts["place"], counts["period"]] = counts["people"]
+    return voices
+
+
+def _set_apart(found: list[QuietPlace]) -> list[QuietPlace]:
+    """The clearest of each set that overlaps."""
     kept: list[QuietPlace] = []
     for quiet in sorted(found, key=lambda quiet: -quiet.score):
         if not any(_overlap(quiet, other) for other in kept):

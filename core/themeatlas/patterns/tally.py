@@ -15,6 +15,7 @@ from themeatlas.base.spans import counting, kept, taken, voice_spans
 T = TypeVar("T")
 _Counts = tuple[np.ndarray, np.ndarray]
 """Rising keys, and the posts, words and people of each."""
+_COLUMNS = "row", "voice", "topic", "place", "period", "words", "typicality"
 
 THIN = 20
 """A cell with fewer people than this is thin: its share is shown as a count, and wins nothing."""
@@ -51,18 +52,8 @@ class Tally:
     def where(self, flags: np.ndarray) -> "Tally":
         """The entries that are flagged."""
         at = kept(counting(len(self)), flags)
-        parts = (
-            self.row,
-            self.voice,
-            self.topic,
-            self.place,
-            self.period,
-            self.words,
-            self.typicality,
-        )
-        row, voice, topic, place, period, words, typicality = (taken(part, at) for part in parts)
-        followed = {topic: own[at] for topic, own in self.followed.items()}
-        return Tally(row, voice, topic, place, period, words, typicality, followed)
+        columns = {name: taken(getattr(self, name), at) for name in _COLUMNS}
+        return Tally(**columns, followed={topic: own[at] for topic, own in self.followed.items()})
 
     def counts(self, *by: str) -> pd.DataFrame:
         """`posts`, `words` and `people` for each combination of `by` that occurs, in its order."""

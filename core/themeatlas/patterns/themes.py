@@ -39,15 +39,12 @@ def snapshots(tally: Tally, topic: int, by_period: bool = True) -> pd.DataFrame:
     """
     by = ("place", "period") if by_period else ("place",)
     rates, cells = tally.rates(topic, *by), tally.counts("topic", *by)
-    themed = cells[
-        (cells["topic"] >= 0) & (cells["place"] >= 0) & ~cells["topic"].isin(tally.followed)
-    ]
+    found = (cells["topic"] >= 0) & ~cells["topic"].isin(tally.followed)
+    themed = cells[found & (cells["place"] >= 0)]
     total = max(themed["words"].sum(), 1)
     if by_period:
-        periods = rates.index.get_level_values("period")
-        total = (
-            themed.groupby("period")["words"].sum().reindex(periods).clip(1).fillna(1).to_numpy()
-        )
+        totals = themed.groupby("period")["words"].sum().clip(1)
+        total = totals.reindex(rates.index.get_level_values("period"), fill_value=1).to_numpy()
     return rates.assign(strength=rates["words"] / total)
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 from themeatlas.patterns.tally import Tally
 from themeatlas.text.matrix import PostWords
 
-_CANDIDATES = 8
+_CANDIDATES, _COMPARED = 8, 50
 _ALIKE = 0.4
 """The Jaccard index of their words from which two posts say the same."""
 
@@ -18,9 +18,8 @@ def typical(tally: Tally, text: PostWords, entries: np.ndarray, limit: int) -> n
     repeats, voices, said = [], set(), list[set[int]]()
     for entry in entries[best].tolist():
         words = set(text.of(tally.row[entry]).tolist())
-        if tally.voice[entry] in voices or any(
-            len(words & old) > _ALIKE * len(words | old) for old in said[:50]
-        ):
+        alike = (len(words & old) > _ALIKE * len(words | old) for old in said[:_COMPARED])
+        if tally.voice[entry] in voices or any(alike):
             repeats.append(entry)
         elif len(fresh) < limit:
             fresh.append(entry)

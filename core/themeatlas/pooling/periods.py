@@ -49,11 +49,8 @@ class Periods:
         if isinstance(when, int | np.integer):
             return int(when)
         moment = pd.Timestamp(when)
-        moment = (
-            moment
-            if moment.tz
-            else moment.tz_localize(self.zone, ambiguous=True, nonexistent="shift_forward")
-        )
+        if not moment.tz:
+            moment = moment.tz_localize(self.zone, ambiguous=True, nonexistent="shift_forward")
         return int(np.searchsorted(self.edges, moment.timestamp(), "right")) - 1
 
 

@@ -24,6 +24,7 @@ from themeatlas.pooling.tilings import Tiling, make_tiling
 MAX_PLACES = 50_000
 _SAMPLE = 50_000
 _WIDE, _REACH_KM = 4, 50
+_RINGS = pa.list_(pa.list_(pa.float64()))
 NOWHERE = -1
 """The place, period or pool of a post that has none."""
 
@@ -94,18 +95,23 @@ def nearest_places(places: Places, lat: np.ndarray, lon: np.ndarray, km: np.ndar
     found, known = np.full(len(lat), NOWHERE, np.int32), np.flatnonzero(np.isfinite(lat))
     if not len(places) or not len(known):
         return found
-    north, east, reach = places.lat, places.lon, (_WIDE * places.radius_km).clip(_REACH_KM)
-    width = _WIDE * places.radius_km
-    if len(places.outlines):
-        x, y = places.outlines.flatten().flatten().to_numpy().reshape(-1, 2).T
-        tile = places.outlines.value_parent_indices().to_numpy()
-        north, east = to_degrees(vector_sums(to_vectors(y, x), tile, len(places)))
-        reach = pd.Series(distance_km(y, x, north[tile], east[tile])).groupby(tile).max().values
-        width = 1.5 * reach
+    north, east, reach, width = _ground(places)
     place = nearest_to_points(lat[known], lon[known], to_vectors(north, east))
     away = distance_km(lat[known], lon[known], north[place], east[place])
     found[known] = np.where((away <= reach[place]) & (km[known] <= width[place]), place, NOWHERE)
     return found
+
+
+def _ground(places: Places) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each place's middle, how many km it reaches from there, and how wide it is."""
+    if not len(places.outlines):
+        width = _WIDE * places.radius_km
+        return places.lat, places.lon, width.clip(_REACH_KM), width
+    lon, lat = places.outlines.flatten().flatten().to_numpy().reshape(-1, 2).T
+    tile = places.outlines.value_parent_indices().to_numpy()
+    north, east = to_degrees(vector_sums(to_vectors(lat, lon), tile, len(places)))
+    reach = pd.Series(distance_km(lat, lon, north[tile], east[tile])).groupby(tile).max().to_numpy()
+    return north, east, reach, 1.5 * reach
 
 
 def enclosing(codes: np.ndarray, lat: np.ndarray, lon: np.ndarray, km: np.ndarray) -> np.ndarray:
@@ -113,23 +119,18 @@ def enclosing(codes: np.ndarray, lat: np.ndarray, lon: np.ndarray, km: np.ndarra
     places, first = np.unique(codes, return_index=True)
     first = first[places != NOWHERE]
     lat, lon, km = lat[first], lon[first], km[first]
-    wide = [
-        codes[first[at]]
-        for at in np.flatnonzero(km > _WIDE * km.min(initial=np.inf))
-        if ((distance_km(lat, lon, lat[at], lon[at]) < 1.5 * km[at]) & (_WIDE * km < km[at])).mean()
-        >= 0.25
-    ]
-    return np.isin(codes, wide)
+
+    def holds_many(at: int) -> bool:
+        within = distance_km(lat, lon, lat[at], lon[at]) < 1.5 * km[at]
+        return (within & (_WIDE * km < km[at])).mean() >= 0.25
+
+    wide = np.flatnonzero(km > _WIDE * km.min(initial=np.inf)).tolist()
+    return np.isin(codes, [codes[first[at]] for at in wide if holds_many(at)])
 
 
 def no_places(posts: int) -> Places:
-    nothing = np.empty(0)
-    return Places(
-        (), nothing, nothing, nothing, pa.array([], _RINGS), np.full(posts, NOWHERE, "i4")
-    )
-
-
-_RINGS = pa.list_(pa.list_(pa.float64()))
+    nothing, nowhere = np.empty(0), np.full(posts, NOWHERE, np.int32)
+    return Places((), nothing, nothing, nothing, pa.array([], _RINGS), nowhere)
 
 
 def _tiles(tiling: Tiling, lat: np.ndarray, lon: np.ndarray, span: slice) -> np.ndarray:

@@ -30,6 +30,15 @@ def surprise(counts: sparse.csr_array, group: np.ndarray | None = None) -> spars
     return sparse.csr_array((values[kept], counts.indices[kept], starts), counts.shape)
 
 
+def row_excess(voices: sparse.csr_array, rates: np.ndarray) -> np.ndarray:
+    """For each stored count, its excess over its row's total at these `rates`.
+
+    A lone voice has none. Voices of long posts count as fractions, so "lone" is up to 1.5.
+    """
+    row, word = voices.tocoo().coords
+    return excess(voices.data, voices.sum(axis=1)[row] * rates[word]) * (voices.data > 1.5)
+
+
 @kernel
 def excess(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """sqrt(2 (O ln(O/E) - (O - E))) less the `NOISE`; zero unless O is above E."""

@@ -26,13 +26,13 @@ class Tiling(Protocol):
 
 def make_tiling(method: str, size: float, lat: np.ndarray, lon: np.ndarray, seed: int) -> Tiling:
     """The tiling that "grid", "km", "h3" or "kmeans" means for these points."""
-    extent = extent_of(lat, lon)
     if method == "h3":
         return Hexagons(int(size))
     if method == "kmeans":
         rng = np.random.default_rng(seed)
         sample = rng.choice(len(lat), min(len(lat), _KMEANS_SAMPLE), replace=False)
         return Clusters(kmeans(to_vectors(lat[sample], lon[sample]), int(size), rng))
+    extent = extent_of(lat, lon)
     if method == "km":
         return Grid(extent, size / KM_PER_DEGREE, size / _km_across(extent))
     # A hair wider than the extent, so that its northern and eastern edges fall inside.
