@@ -1,10 +1,12 @@
 """Places that fall silent."""
 
+import numpy as np
 import pytest
 from planted import TOWNS, day, fitted, joined, talk
 
 from themeatlas import Filter
 from themeatlas.figures import findings, printouts
+from themeatlas.patterns.quiet import _neighbourhoods
 
 
 def silenced(towns, first, end):
@@ -48,3 +50,9 @@ def test_a_surge_in_one_town_makes_no_town_quiet():
 def test_a_filter_makes_no_place_quiet():
     atlas = fitted(joined(talk(4_000), talk(900, ["rain"], days=range(8))), hotspots=False)
     assert atlas.filtered(Filter(("rain",))).quiet_places == []
+
+
+def test_a_place_with_no_position_is_no_ones_neighbour():
+    lat = np.array([np.nan] * 10 + [40, 41])
+    groups = _neighbourhoods(lat, lat)
+    assert [group for group in groups if len(group) > 1] == [(10, 11)]

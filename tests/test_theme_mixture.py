@@ -124,3 +124,8 @@ def test_a_cell_borrows_from_the_periods_beside_it_and_the_places_near_it():
     assert shares[1] == pytest.approx([0.2, 0.6, 0, 0.2, 0, 0])
     assert shares[0] == pytest.approx([0.6, 0.4, 0, 0, 0, 0])
     assert shares.diagonal()[[2, 4, 5]].tolist() == [1, 1, 1]
+
+
+def test_places_on_one_spot_borrow_from_each_other():
+    shares = blend(np.arange(2), np.zeros(2, int), np.zeros(2), np.zeros(2), 0.4).toarray()
+    assert shares == pytest.approx(np.array([[0.6, 0.4], [0.4, 0.6]]))

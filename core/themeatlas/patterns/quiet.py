@@ -40,7 +40,7 @@ def quiet_places(tally: Tally, places: Places, periods: Periods) -> list[QuietPl
     voices = _voices(tally, len(periods))
     if np.count_nonzero(voices.any(axis=1)) < 2:
         return []
-    groups = _neighbourhoods(places, len(voices))
+    groups = _neighbourhoods(places.lat[: len(voices)], places.lon[: len(voices)])
     everywhere, usually = voices.sum(axis=0), _usual(voices.sum(axis=0, keepdims=True), cycle)[0]
     voices = np.array([voices[list(group)].sum(axis=0) for group in groups])
     usual, noise = _usual(voices, cycle)
@@ -81,12 +81,12 @@ def _set_apart(found: list[QuietPlace]) -> list[QuietPlace]:
     return kept
 
 
-def _neighbourhoods(places: Places, count: int) -> list[tuple[int, ...]]:
-    lat, lon = places.lat[:count], places.lon[:count]
+def _neighbourhoods(lat: np.ndarray, lon: np.ndarray) -> list[tuple[int, ...]]:
+    count, mapped = len(lat), np.isfinite(lat)
     km = distance_km(lat[:, None], lon[:, None], lat, lon)
-    nearest = np.argsort(km, axis=1, kind="stable")[:, : min(_NEIGHBOURS, count // 4)]
+    nearest = np.argsort(km, axis=1, kind="stable")[:, : min(_NEIGHBOURS, count // 4, mapped.sum())]
     groups: set[tuple[int, ...]] = {(place,) for place in range(count)}
-    for row in nearest[np.isfinite(lat)].tolist():
+    for row in nearest[mapped].tolist():
         groups |= {tuple(sorted(row[:size])) for size in range(2, len(row) + 1)}
     return sorted(groups)
 

@@ -34,5 +34,8 @@ def _nearest(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     nearest = np.full((len(lat) + 1, np.clip(len(known) - 1, 0, NEAREST_PLACES)), -2)
     if nearest.size:
         points = to_vectors(lat[known], lon[known]).T
-        nearest[known] = known[KDTree(points).query(points, nearest.shape[1] + 1)[1][:, 1:]]
+        found = known[KDTree(points).query(points, nearest.shape[1] + 1)[1]]
+        # A place need not come first in its own row: another may share its spot.
+        itself_last = np.argsort(found == known[:, None], kind="stable")
+        nearest[known] = np.take_along_axis(found, itself_last[:, :-1], axis=1)
     return nearest
