@@ -14,7 +14,6 @@ WEIGHTS = {
     "copying": 0.3,
     "routine": -3.0,
 }
-STAGES = ("spreading", "questioned", "being corrected", "faded")
 
 _USUAL_DOUBT, _PRIOR_VOICES = 0.005, 20
 """A story's doubt is counted as if this many more voices had doubted at the usual rate."""
