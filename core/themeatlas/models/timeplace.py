@@ -26,6 +26,7 @@ _RIDGE = 1.0
 _NARROWEST_TIME, _NARROWEST_KM = 1e-3, 0.1
 """Standard deviations have a floor, or a topic could shrink onto one instant or one spot."""
 _FAINTEST = np.float32(-40)
+_MARGIN = 128
 
 
 @dataclass(frozen=True)
@@ -206,9 +207,12 @@ def _sweep(
 ) -> np.ndarray:
     words, starts, post_starts, time, place = chunks
     size, topics = counts.shape
-    totals = counts.sum(axis=0) + np.float32(size) * BETA
-    in_post, timely = np.empty(topics, np.float32), np.empty(topics, np.float32)
-    logs, weights = np.empty(topics, np.float32), np.empty(topics, np.float32)
+    # The compiler's vector loops step aside when two arrays happen to lie close, and sums then
+    # round differently. Rows with margins keep the result from depending on the allocator.
+    rows, own = np.empty((5, topics + 2 * _MARGIN), np.float32), slice(_MARGIN, _MARGIN + topics)
+    totals, in_post, timely = rows[0][own], rows[1][own], rows[2][own]
+    logs, weights = rows[3][own], rows[4][own]
+    totals[:] = counts.sum(axis=0) + np.float32(size) * BETA
     east, north, up = eta[0], eta[1], eta[2]
     for post in range(len(post_starts) - 1):
         in_post[:] = ALPHA
