@@ -244,6 +244,12 @@ def test_killed_again_and_again_it_ends_with_every_post_and_alert_once(tmp_path)
     assert outcome["alerts"] == outcome["fires"] == outcome["delivered_ids"]
 
 
+@pytest.mark.parametrize("name", ["~nobody.toml", "~nobody"])
+def test_a_source_whose_name_starts_with_a_tilde_is_only_missing(name):
+    with pytest.raises(AtlasError, match=r"cannot be read|no file or folder"):
+        Plan(Source(SAMPLE), live=name).checked()
+
+
 def test_two_watches_cannot_read_one_feed(feed):
     plan = Plan(Source(SAMPLE), live=str(feed))
     first = Watch.of(plan).start()

@@ -58,13 +58,13 @@ class Source:
     """Whether GeoJSON areas that come with the posts serve as `boundaries`, if none are named."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "path", _absolute(self.path))
-        object.__setattr__(self, "more", tuple(map(_absolute, self.more)))
+        object.__setattr__(self, "path", typed_path(self.path))
+        object.__setattr__(self, "more", tuple(map(typed_path, self.more)))
         object.__setattr__(self, "timezone", _zone(self.timezone))
         object.__setattr__(self, "file_timezone", _zone(self.file_timezone))
         for name in ("gazetteer", "boundaries"):
             if given := getattr(self, name):
-                object.__setattr__(self, name, _absolute(given))
+                object.__setattr__(self, name, typed_path(given))
         choose("way of locating", self.locate, LOCATING)
         if self.date_order is not None:
             choose("date order", self.date_order, DATE_ORDERS)
@@ -102,9 +102,9 @@ def may_hold_posts(path: PurePath) -> bool:
     return path.suffix.lower() in SUFFIXES and not aside
 
 
-def _absolute(path: Path | str) -> Path:
-    # `Path.expanduser` raises on a name such as "~posts.csv".
-    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
+def typed_path(path: Path | str, beside: Path | str = "") -> Path:
+    """Absolute, with any "~" expanded. `Path.expanduser` would raise on "~posts.csv"."""
+    return Path(beside, os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
 def _files_at(path: Path) -> list[Path]:

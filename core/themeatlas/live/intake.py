@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 from themeatlas.base import cache
 from themeatlas.base.errors import EXPECTED, AtlasError, explained
 from themeatlas.base.plain import from_plain
-from themeatlas.base.source import ROLES, Source
+from themeatlas.base.source import ALL_ROLES, Source
 from themeatlas.figures import phrases
 from themeatlas.ingest.arrivals import FILE_NAME, as_batch, reading_batch
 from themeatlas.ingest.layout import Layout, find_layout
@@ -119,7 +119,7 @@ class Intake:
         asked = self.reading
         if known or self.project:  # a column that the user named may be another source's
             header, given = {name.casefold() for name in table.column_names}, dict[str, Any]()
-            for role in (*ROLES, "story", "title"):
+            for role in ALL_ROLES:
                 name = known.get(role) if getattr(asked, role) is None else getattr(asked, role)
                 given[role] = name if not name or name.casefold() in header else None
             asked = replace(asked, **given)

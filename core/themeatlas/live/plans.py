@@ -2,13 +2,12 @@
 
 import os
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pandas as pd
 
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.plain import from_json, from_plain, to_json
-from themeatlas.base.source import Source
+from themeatlas.base.source import Source, typed_path
 from themeatlas.live.delivery import Courier
 from themeatlas.live.feeds import Feed, feeds_from
 from themeatlas.live.feeds.config import check_names, is_config, read_config
@@ -58,7 +57,7 @@ class Plan:
 
     def _completed(self) -> "Plan":
         """With what its config file says, where the command line says nothing."""
-        given = read_config(Path(self.live).expanduser())
+        given = read_config(typed_path(self.live))
         check_names("The config file", given.keys() - {"feed"}, _IN_A_FILE)
         for name in ("notify", "watch"):
             given[name] = [given[name]] if isinstance(given.get(name), str) else given.get(name, [])

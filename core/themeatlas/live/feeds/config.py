@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from themeatlas.base.errors import AtlasError, choose
-from themeatlas.base.source import may_hold_posts
+from themeatlas.base.source import may_hold_posts, typed_path
 from themeatlas.live.feeds.bluesky import SEARCH, Bluesky
 from themeatlas.live.feeds.feed import Feed
 from themeatlas.live.feeds.files import Files
@@ -50,7 +50,7 @@ def feeds_from(spec: str, clock: Callable[[], float] = time.time) -> list[Feed]:
         return [_feed({"address": spec}, Path(), clock)]
     if not is_config(spec):
         return [_feed({"path": spec}, Path(), clock)]
-    path = Path(spec).expanduser()
+    path = typed_path(spec)
     feeds: dict[str, Feed] = {}
     for number, table in enumerate(_tables(path), 1):
         try:
@@ -99,7 +99,7 @@ def _feed(table: dict[str, Any], beside: Path, clock: Callable[[], float]) -> Fe
         raise AtlasError("Give it either a path or an address.")
     if "path" in table:
         check_names("It", table, _SETTINGS["files"])
-        path = beside / Path(table["path"]).expanduser()
+        path = typed_path(table["path"], beside)
         # A file may be started after us, but a mistyped folder should not be waited for.
         if not path.exists() and not (may_hold_posts(path) and path.parent.is_dir()):
             raise AtlasError(f"There is no file or folder at {path}.")
