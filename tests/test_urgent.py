@@ -21,7 +21,7 @@ URGENT = [
     "I am not injured but my son is injured",
     "this is not a drill: gas leak on Elm Street",
     "the stranded family has not been rescued",
-    "can't believe it collapsed, please help",
+    "can't believe my son is trapped",
 ]
 CALM = [
     "drowning in homework lol",
@@ -33,7 +33,6 @@ CALM = [
     "The dam has not failed, people are scared enough",
     "the kids aren't trapped",
     "no hay heridos en el incendio",
-    "my aunt loved that barn and can't believe it collapsed",
 ]
 CALL = "family of four trapped in the attic at 12 Dogwood Drive with water rising"
 

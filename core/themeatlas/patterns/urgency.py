@@ -15,7 +15,6 @@ WEIGHTS = {
     "plea": 1.5,
     "scene": 1.0,
     "people": 0.5,
-    "remark": -0.5,
     "doubt": -2.0,
     "negation": 0.0,
 }
