@@ -19,6 +19,7 @@ def pressing(atlas: Atlas) -> None:
 st.title("What is happening?")
 if (drawn := state.drawn()) and not drawn.notable:
     pressing(drawn)
+    claims.panel(state.desk())
 atlas = state.atlas()
 if (clicked := state.desk().choices.pop("pin", None)) is not None:
     show.open_topic(clicked)

@@ -12,6 +12,9 @@ from streamlit.testing.v1 import AppTest
 
 from themeatlas.base.source import Source
 from themeatlas.figures.charts import Spot
+from themeatlas.live.plans import Plan
+from themeatlas.live.replay import Replay
+from themeatlas.live.watch import Watch
 from themeatlas.pipeline.edits import Edit, Wording
 from themeatlas.workspace import launch, projects
 from themeatlas.workspace.desks import desk_for
@@ -336,6 +339,15 @@ def test_a_project_can_be_renamed_reopened_and_deleted(tab):
     assert "has been deleted" in opened.click("Delete for good")
     assert (projects.get(project), opened.desk.source) == (None, Source(launch.SAMPLE))
     assert "has been deleted" in first.show()
+
+
+def test_every_view_of_a_stopped_drill_says_so(tab):
+    opened = tab(posts_file())
+    own, desk = opened.desk.project, opened.desk
+    replay = Replay(desk.corpus, own.name, origin=own.id)
+    Watch(replay, Plan(desk.source)).run_through(replay, 2)
+    desk.open_project(replay.project)
+    assert all("Drill · stopped" in words for words in opened.tour())
 
 
 def test_an_urgent_report_shows_though_the_filter_leaves_no_topic(tab):

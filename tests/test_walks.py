@@ -102,6 +102,8 @@ def test_an_analyst_takes_a_messy_file_to_a_figure(browser, port, tmp_path):
         settle(page, coverage, page.locator(".legendtext", has_text="River flood"), posts)
         answered(page, page.locator(".js-plotly-plot", has=page.locator(".trace")))
 
+        read_an_author_by_keyboard(page)
+
         button(page, "Report and figures").click()
         pick(page, "Make", "A figure (SVG)")
         pick(page, "Of", "Life cycles")
@@ -109,6 +111,17 @@ def test_an_analyst_takes_a_messy_file_to_a_figure(browser, port, tmp_path):
         figure = made(page, "Make the file")
         assert "<svg" in figure
         assert "River flood" in figure
+
+
+def read_an_author_by_keyboard(page):
+    button(page, "Leading voices").press("Enter")
+    settle(page, table := page.locator("[data-testid=stDataFrame] canvas").first)
+    page.get_by_role("button", name="Fullscreen").focus()
+    page.keyboard.press("Tab")
+    expect(table.get_by_role("gridcell", selected=True)).to_be_focused()
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Shift+Space")
+    settle(page, page.locator(".st-key-given", has_text="By "))
 
 
 def test_a_duty_officer_with_a_phone_replays_a_storm_and_hands_over(browser, port):

@@ -28,6 +28,7 @@ def await_first_posts() -> None:
     if watch := watches.awaiting():
         st.title("Waiting for the first posts")
         _awaiting(watch)
+        st.caption("The dashboard opens by itself when they arrive.")
         st.stop()
 
 
@@ -47,25 +48,17 @@ def bar(desk: Desk, following: bool) -> None:
         return
     project, watch = desk.keeper.project, watches.on(desk.keeper.project)
     st.session_state["pulse"] = monotonic(), _signs(desk, following)
-    with st.container(horizontal=True, vertical_alignment="center", key="live"):
+    wide = not show.on_phone()
+    with st.container(horizontal=wide, vertical_alignment="center", key="live"):
         _pulse(desk, following, watch)
-        widgets.control(
-            st.segmented_control,
-            "Latest hours",
-            desk.filter.last_hours or 0,
-            lambda hours: desk.narrow(last_hours=hours or None),
-            options=list(dict.fromkeys([*_HOURS, desk.filter.last_hours or 0])),
-            format_func=lambda hours: _HOURS.get(hours, f"{hours:g} h"),
-            label_visibility="collapsed",
-            required=True,
-            size="small",
-        )
-        if desk.records("replay"):
-            _drill(desk, watch)
-        elif details := Status.of(project).details:
-            with st.popover("Sources"):
-                for line in details:
-                    state.say(line)
+        with st.container(horizontal=True, vertical_alignment="center", width="content"):
+            _hours(desk)
+            if desk.records("replay"):
+                _drill(desk)
+            elif details := Status.of(project).details:
+                with st.popover("Sources"):
+                    for line in details:
+                        state.say(line)
     for trouble in Status.of(project).troubles:
         state.say(trouble, "trouble")
 
@@ -80,25 +73,31 @@ def _pulse(desk: Desk, following: bool, watch: Watch | None) -> None:
             desk.job.wait(0.3)
         if calm and _signs(desk, following) != signs:
             st.rerun()
-        project, atlas = _project(desk), state.drawn()
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=not show.on_phone()):
             state.say(_line(desk, watch), "strong")
-            known = desk.project
-            more = known.posts - len(atlas.corpus) if known and atlas and not following else 0
-            if more > 0 and st.button(f"Show {phrases.amount(more, 'new posts')}", key="newer"):
-                desk.start()
-                st.rerun()
-            if not (following and atlas) and (waiting := alerting.waiting(project)):
-                st.page_link("alerts.py", label=alerts.headline(waiting), icon="🔔")
+            _unseen(desk, following)
+
+
+def _unseen(desk: Desk, following: bool) -> None:
+    """The ways to the posts and alerts that this page does not show."""
+    project, atlas, brief = desk.project, state.drawn(), show.on_phone()
+    more = project.posts - len(atlas.corpus) if project and atlas and not following else 0
+    label = f"{more:,} new" if brief else f"Show {phrases.amount(more, 'new posts')}"
+    if more > 0 and st.button(label, key="newer"):
+        desk.start()
+        st.rerun()
+    if not (following and atlas) and (waiting := alerting.waiting(_project(desk))):
+        label = f"{waiting:,}" if brief else alerts.headline(waiting)
+        st.page_link("alerts.py", label=label, icon="🔔")
 
 
 def _signs(desk: Desk, following: bool) -> tuple:
     """What the page shows of the live state."""
     project = _project(desk)
-    troubles = len(Status.of(project).troubles)
+    in_bar = len(Status.of(project).troubles), _playing(desk)
     if not following:
-        return (troubles,)
-    return troubles, desk.atlas, alerting.count(project), [j.running for j in desk.studies.values()]
+        return in_bar
+    return in_bar, desk.atlas, alerting.count(project), [j.running for j in desk.studies.values()]
 
 
 def _line(desk: Desk, watch: Watch | None) -> str:
@@ -117,23 +116,57 @@ def _project(desk: Desk) -> str:
     return desk.keeper.project if desk.keeper else ""
 
 
-def _drill(desk: Desk, watch: Watch | None) -> None:
-    if watch and isinstance(watch.posts, Replay) and watch.posts.left:
-        widgets.control(
-            st.selectbox,
-            "Speed",
-            watch.speed,
-            lambda speed: setattr(watch, "speed", speed),
-            options=sorted({*SPEEDS, watch.speed}),
-            format_func=phrases.pace,
-            label_visibility="collapsed",
-            width=180,
+def _hours(desk: Desk) -> None:
+    hours = desk.filter.last_hours or 0
+    widgets.control(
+        st.segmented_control,
+        "Latest hours",
+        hours,
+        lambda new: desk.narrow(last_hours=new or None),
+        options=list(dict.fromkeys([*_HOURS, hours])),
+        format_func=lambda each: _HOURS.get(each, f"{each:g} h"),
+        label_visibility="collapsed",
+        required=True,
+        size="small",
+    )
+
+
+def _playing(desk: Desk) -> Watch | None:
+    """The watch on a drill that has posts left."""
+    watch = watches.on(_project(desk))
+    return watch if watch and isinstance(watch.posts, Replay) and watch.posts.left else None
+
+
+def _drill(desk: Desk) -> None:
+    """A phone has no room for the speed, so there it shares the menu."""
+    playing = _playing(desk)
+    folded = playing if show.on_phone() else None
+    if playing:
+        if not folded:
+            _speed(playing)
+        label = "Go on" if playing.paused else "Pause"
+        st.button(label, "pause", on_click=setattr, args=(playing, "paused", not playing.paused))
+    with st.popover("More" if folded else "End the drill"):
+        if folded:
+            _speed(folded)
+        state.say(
+            "When you end the drill, its copy of the posts goes, with its alerts and notes. "
+            "Your own project stays."
         )
-        label = "Go on" if watch.paused else "Pause"
-        st.button(label, on_click=setattr, args=(watch, "paused", not watch.paused), key="pause")
-    with st.popover("End" if show.on_phone() else "End the drill"):
-        state.say("Its copy of the posts goes, with its alerts and notes. Your own project stays.")
         st.button("End it for everyone", on_click=watches.end_drill, args=(desk,), type="primary")
+
+
+def _speed(watch: Watch) -> None:
+    widgets.control(
+        st.selectbox,
+        "Speed",
+        watch.speed,
+        lambda speed: setattr(watch, "speed", speed),
+        options=sorted({*SPEEDS, watch.speed}),
+        format_func=phrases.pace,
+        label_visibility="collapsed",
+        width=190,
+    )
 
 
 def replay_form(desk: Desk) -> None:

@@ -92,14 +92,16 @@ def authors(index: Index) -> None:
     if not (shown := _answer(index, "authors", listings.authors)):
         return
     state.say(shown.headline, "strong")
+    # By rows, because merely reaching the table with Tab selects its first cell.
     picked = st.dataframe(
-        shown.table, height=380, hide_index=True, on_select="rerun", selection_mode="single-cell"
+        shown.table, height=380, hide_index=True, on_select="rerun", selection_mode="single-row"
     )
     st.caption(
-        "Click an author to read their posts. Breadth is how widely they range over topics: "
+        "Tick an author, or press Shift+Space in their row, to read their posts. "
+        "Breadth is how widely they range over topics: "
         "0 is one topic, and 1 is as widely as chance would give for so many posts."
     )
-    for row, _ in picked["selection"]["cells"]:
+    for row in picked["selection"]["rows"]:
         _change(author=shown.table["Author"][row])
         state.choose(search_view="posts")
         st.rerun()
