@@ -116,12 +116,13 @@ def test_an_analyst_takes_a_messy_file_to_a_figure(browser, port, tmp_path):
 def read_an_author_by_keyboard(page):
     button(page, "Leading voices").press("Enter")
     settle(page, table := page.locator("[data-testid=stDataFrame] canvas").first)
+    second = table.locator("tbody tr").nth(1).locator("td").first.text_content()
     page.get_by_role("button", name="Fullscreen").focus()
     page.keyboard.press("Tab")
-    expect(table.get_by_role("gridcell", selected=True)).to_be_focused()
-    page.keyboard.press("ArrowDown")
-    page.keyboard.press("Shift+Space")
-    settle(page, page.locator(".st-key-given", has_text="By "))
+    for key, row in ("ArrowDown", 0), ("Shift+Space", 1):
+        expect(table.locator("tbody tr").nth(row).locator("[aria-selected=true]")).to_have_count(1)
+        page.keyboard.press(key)
+    settle(page, page.get_by_text(f"By {second}", exact=True))
 
 
 def test_a_duty_officer_with_a_phone_replays_a_storm_and_hands_over(browser, port):
@@ -138,7 +139,8 @@ def test_a_duty_officer_with_a_phone_replays_a_storm_and_hands_over(browser, por
 
         visit(page, "Overview", "What is happening?", page.get_by_text("43,678 posts"))
         call = page.locator(".report", has_text="trapped in the attic")
-        answered(page, call.filter(has_text=re.compile(r"Oak Island \(33\.9")))
+        # Its place is that of whichever fit the drill has reached, so only its point is certain.
+        answered(page, call.filter(has_text=re.compile(r"\w \(33\.9307, -78\.1499\)")))
         button(page, "Mark handled").click()
         settle(page, page.get_by_text("urgent reports, 1 handled"))
         button(page, "Who is asking for help, and where?").click()
