@@ -20,6 +20,7 @@ SIGN_NAMES = {
     "scene": "Second sign: a hazard or an address",
     "people": "Second sign: people at risk",
     "doubt": "Counts against: jokes, drills, danger past",
+    "negation": "Negations, which cancel the next sign",
 }
 CAVEAT = (
     "Found by their words, and not verified. Some will be false or figures of speech, and some "
