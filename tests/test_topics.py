@@ -109,7 +109,7 @@ def test_a_topic_of_few_words_is_filled_out_to_ten_but_labelled_by_its_own():
 
 def test_words_that_stand_side_by_side_become_a_phrase():
     text = post_words([[1, 0, 3, 2]] * 5, 4)
-    assert terms(np.array([0, 1, 2]), np.arange(5), text) == ["w1 w0", "w2"]
+    assert terms(np.array([0, 1, 2]), slice(0, 5), text) == ["w1 w0", "w2"]
 
 
 def test_labels_skip_forms_of_one_word_and_never_repeat():

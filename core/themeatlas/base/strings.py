@@ -27,11 +27,16 @@ def matching(strings: pa.Array, pattern: str) -> np.ndarray:
     """Which strings hold a pattern. It must begin with a plain ASCII character, a rare one."""
     data, starts = utf8(strings)
     found = np.flatnonzero(data[starts[0] : starts[-1]] == ord(pattern[0])) + starts[0]
-    suspect = np.zeros(len(strings), bool)
-    suspect[np.searchsorted(starts, found, "right") - 1] = True
-    confirmed = pc.match_substring_regex(strings.filter(suspect), pattern)
-    suspect[suspect] = confirmed.to_numpy(zero_copy_only=False)
-    return suspect
+    return confirmed(strings, found, pattern)
+
+
+def confirmed(strings: pa.Array, clues: np.ndarray, pattern: str) -> np.ndarray:
+    """Which strings hold a pattern, if only those may whose bytes lie at these positions."""
+    holds = np.zeros(len(strings), bool)
+    if len(clues):
+        holds[np.searchsorted(utf8(strings)[1], clues, "right") - 1] = True
+        holds[holds] = np.asarray(pc.match_substring_regex(strings.filter(holds), pattern))
+    return holds
 
 
 def is_unspaced(word: str) -> bool:

@@ -40,14 +40,14 @@ def filled_out(topics: Topics, topic_word: sparse.csr_array, posts_with: np.ndar
     return Topics(words, weights / weights.sum(axis=1, keepdims=True), topics.block)
 
 
-def terms(words: np.ndarray, posts: np.ndarray, text: PostWords) -> list[str]:
+def terms(words: np.ndarray, posts: slice, text: PostWords) -> list[str]:
     """A topic's first words, with those that its posts keep side by side joined: "no power"."""
     top = words[:SHOWN_WORDS]
     rank = np.full(len(text.vocabulary) + 1, len(top))
     rank[top] = np.arange(len(top))
     # A -1, which ranks as any other word does, parts each post from the next.
-    in_a_row = np.concatenate([[-1], *(np.append(text.of(post), -1) for post in posts)])
-    said = rank[in_a_row.astype(int)]
+    starts = text.starts[posts.start : posts.stop + 1]
+    said = rank[np.insert(text.words[starts[0] : starts[-1]].astype(int), starts - starts[0], -1)]
     follows = np.zeros((len(top) + 1, len(top) + 1))
     np.add.at(follows, (said[:-1], said[1:]), 1)
     uses, follows = follows.sum(axis=1), follows[:-1, :-1] * (1 - np.eye(len(top)))

@@ -184,7 +184,7 @@ def _ranked(
     few = [each[:: len(each) // _LABEL_POSTS + 1] for each in map(tally.entries, order)]
     text, ends = ground.text.take(np.concatenate(few)), np.cumsum([0, *map(len, few)])
     offered = [
-        terms(topics.words[topic][topics.weights[topic] > 0], np.arange(*rows), text)
+        terms(topics.words[topic][topics.weights[topic] > 0], slice(*rows), text)
         for topic, rows in zip(order, pairwise(ends), strict=True)
     ]
     renumbered = np.full(len(topics) + 1, NO_TOPIC, np.int16)

@@ -85,7 +85,7 @@ def _by_voice(speakers: Speakers, buckets: int, partition: Partition) -> Hands:
 def _grouped(among: int | None, bucket: pa.RecordBatch) -> tuple[np.ndarray, np.ndarray]:
     posts, keys = arrays(bucket)
     keys = without_piles(keys, among) if among else keys
-    voice, named = pd.factorize(keys, size_hint=len(keys) // 8)
+    voice, named = pd.factorize(keys)
     alone = np.flatnonzero(keys == 0)
     voice[alone] = len(named) + np.arange(len(alone))
     starts, members = gather(voice.astype(np.int32), len(named) + len(alone))

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from themeatlas.base.strings import UNSPACED, utf8
+from themeatlas.base.strings import UNSPACED, confirmed, utf8
 
 BREAK = "\x1f"
 """Parts two words, but does not end an account's name as a space would."""
@@ -18,10 +18,10 @@ _RUN = f"([{UNSPACED}]{{2,}})"
 def with_breaks(texts: pa.Array) -> pa.Array:
     """The texts with a `BREAK` between any two words that touch."""
     data, starts = utf8(texts)
-    if data[starts[0] : starts[-1]].max(initial=0) < 0xE0:  # these scripts take three bytes or more
-        return texts
-    chosen = ~pc.string_is_ascii(texts).fill_null(True).to_numpy(zero_copy_only=False)
-    chosen[chosen] = np.asarray(pc.match_substring_regex(texts.filter(chosen), _RUN))
+    # These scripts take three bytes or more, as do curly quotes (E2) and emoji (F0 9F).
+    lead = np.flatnonzero(data[starts[0] : starts[-1]] >= 0xE0) + starts[0]
+    emoji = (data[lead] == 0xF0) & (data[lead + 1] == 0x9F)
+    chosen = confirmed(texts, lead[(data[lead] != 0xE2) & ~emoji], _RUN)
     if not chosen.any():
         return texts
     split = list(map(re.compile(_RUN).split, texts.filter(chosen).to_pylist()))

@@ -16,6 +16,8 @@ from themeatlas.text.breaks import with_breaks
 from themeatlas.text.scanner import hash_names, letter_table, scan
 
 _ENTITY = r"&(?:amp;)*(#?[0-9A-Za-z]{1,31};)"
+_SLACK = " " * 8
+"""The scanner reads this far past the last text."""
 # Apostrophes, joiners, the dot that a Turkish İ leaves, and Arabic's optional vowels and stretching
 _UNWRITTEN = re.compile("['’\u200d\u064b-\u0652\u0670\u0640]|(?<=i)\u0307")
 
@@ -37,15 +39,16 @@ class Tokens:
 
 def partition_tokens(digest: str, texts: Callable[[], pa.ChunkedArray]) -> Tokens:
     """A partition's tokens. Its texts are asked for only if those are not in the cache."""
-    return cache.cached("tokens", digest, Tokens, lambda: tokenize(texts().combine_chunks()))
+    return cache.cached("tokens", digest, Tokens, lambda: tokenize(*texts().chunks))
 
 
-def tokenize(texts: pa.Array) -> Tokens:
+def tokenize(*pieces: pa.Array) -> Tokens:
+    """The texts of all these arrays, one after another."""
+    texts = pa.concat_arrays([*pieces, pa.array([_SLACK])])
     texts = with_breaks(_rewrite(texts, matching(texts, _ENTITY), unescape))
     bits = min(max(texts.nbytes // 64, 64).bit_length(), 18)
     data, offsets = utf8(texts)
-    data = np.pad(data, (0, 8))
-    while not len((scanned := scan(data, offsets, letter_table(), bits))[1]):
+    while not len((scanned := scan(data, offsets[:-1], letter_table(), bits))[1]):
         bits += 2
     words, starts, spelled, spelled_starts, *marks = scanned
     buffers = pa.py_buffer(spelled_starts), pa.py_buffer(spelled)
