@@ -43,7 +43,7 @@ def command(files: list[Path], *options: str) -> Run:
 def stages(files: list[Path]) -> None:
     """Each stage is what happens between two reports of progress that name different steps."""
     import themeatlas
-    from themeatlas.base.allocator import share_one_heap
+    from themeatlas.__main__ import share_one_heap
 
     def report(doing: str, fraction: float) -> None:
         if doing != steps[-1][0]:
@@ -64,7 +64,7 @@ def stages(files: list[Path]) -> None:
 def dashboard(files: list[Path]) -> None:
     from benchmarks.dashboard import clicks, searches
     from benchmarks.session import opened
-    from themeatlas.base.allocator import share_one_heap
+    from themeatlas.__main__ import share_one_heap
 
     share_one_heap()
     with scratch():

@@ -28,7 +28,7 @@ def serving(folder: Path, *arguments: object, port: int = 0, **variables: str) -
     """Run `themeatlas serve` with its workspace and its `log` in a folder. Gives the port."""
     port, log = port or free_port(), folder / "log"
     own = {"THEMEATLAS_HOME": str(folder / "home"), "STREAMLIT_SERVER_HEADLESS": "true"}
-    command = [sys.executable, "-c", "from themeatlas.cli import main; main()", "serve"]
+    command = [sys.executable, "-m", "themeatlas", "serve"]
     with log.open("w") as output:
         server = subprocess.Popen(
             [*command, *map(str, arguments), f"--port={port}"],

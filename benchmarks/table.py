@@ -17,6 +17,7 @@ from time import perf_counter
 from playwright.sync_api import Page
 
 import themeatlas
+import themeatlas.api  # before the clock starts
 from benchmarks import scan, subtopics, team, topics
 from benchmarks.harness import THEMEATLAS, cpu_seconds, planted_corpus, run, scratch, timed
 from benchmarks.serving import IDLE, laptop, serving

@@ -65,7 +65,7 @@ def test_leaving_out_hotspots_changes_no_topic(topics):
 
 
 def test_a_new_process_with_an_empty_cache_gives_the_same_result(topics, file, tmp_path):
-    command = [sys.executable, "-c", "from themeatlas.cli import main; main()"]
+    command = [sys.executable, "-m", "themeatlas"]
     done = subprocess.run(
         [*command, "topics", file, "--json"],
         env=os.environ | {"THEMEATLAS_HOME": str(tmp_path)},

@@ -1,6 +1,5 @@
 """The `themeatlas` command."""
 
-import gc
 import json
 import sys
 from dataclasses import asdict, replace
@@ -11,7 +10,6 @@ import typer
 
 import themeatlas
 from themeatlas import live_commands, project_commands
-from themeatlas.base.allocator import share_one_heap
 from themeatlas.base.errors import EXPECTED, AtlasError, choose, explained
 from themeatlas.base.progress import shared, to_stderr
 from themeatlas.base.settings import HOTSPOT_TESTS, Filter, Settings
@@ -183,8 +181,6 @@ app.command()(live_commands.watch)
 
 
 def main() -> None:
-    share_one_heap()
-    gc.freeze()  # or each collection would go through all that the libraries have made
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     arguments = sys.argv[1:]
     commands = {
