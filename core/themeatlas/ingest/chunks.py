@@ -17,6 +17,7 @@ LONG_ROW = (
     f"A row is longer than {MAX_ROW_BYTES // 2**20} MB. "
     "Shorten it, or look for a quote mark that is never closed."
 )
+_SMALL_PARTITIONS = 3
 MAX_DEPTH = 64
 TOO_DEEP = f"The file is nested more than {MAX_DEPTH} levels deep, which no file of posts is."
 
@@ -46,13 +47,17 @@ class Chunk:
 def in_partitions(
     batches: Iterable[pa.RecordBatch], schema: pa.Schema, most: int
 ) -> Iterator[tuple[pa.Table, bool]]:
-    """Tables of about `most` bytes, each with whether it is the last."""
+    """Tables of about `most` bytes, each with whether it is the last.
+
+    After the first few, which get every thread started, they are twice as large: each partition
+    lists its words anew, and those lists have to be merged.
+    """
     held: list[pa.RecordBatch] = []
-    size = 0
+    size = made = 0
     for batch in batches:
-        if size >= most:
+        if size >= (most if made < _SMALL_PARTITIONS else 2 * most):
             yield pa.Table.from_batches(held), False
-            held, size = [], 0
+            held, size, made = [], 0, made + 1
         held.append(batch)
         size += batch.nbytes
     yield pa.Table.from_batches(held, schema), True

@@ -57,8 +57,10 @@ def link_stories(stream: Stream, subtopics: Windowed) -> Linked:
 
 def _rarity(stream: Stream) -> np.ndarray:
     """Each word's inverse document frequency. Copies do not make a word common."""
-    first = np.zeros(len(stream), np.float32)
-    first[np.unique(stream.original, return_index=True)[1]] = 1
+    rows = np.arange(len(stream), dtype=np.int32)
+    earliest = np.full(stream.original.max() + 1, len(stream), np.int32)
+    np.minimum.at(earliest, stream.original, rows)
+    first = (earliest[stream.original] == rows).astype(np.float32)
     return np.log((first.sum() + 1) / (first @ stream.words + 0.5)).astype(np.float32)
 
 
@@ -80,8 +82,7 @@ def _claims(
     voices = _voices(stream, seeds)
     order = np.argsort(-voices, kind="stable")[: np.count_nonzero(voices > 1)]
     seeds = seeds[order]
-    cores = seeds @ stream.words
-    cores = _keep(cores, 2 * cores.data > np.diff(seeds.indptr)[owners(cores)])
+    cores = _cores(seeds, stream.words)
     cores.data = rarity[cores.indices]
     telling = np.diff(cores.indptr) >= MIN_WORDS
     telling &= cores.sum(axis=1) >= _RARITY * np.log(len(stream))
@@ -98,6 +99,19 @@ def _claims(
     claims = cores[leaders[heard]]
     claims.data /= claims.sum(axis=1)[owners(claims)]
     return claims, copies[heard]
+
+
+def _cores(seeds: sparse.csr_array, words: sparse.csr_array) -> sparse.csr_array:
+    """Seeds x the words that more than half of their posts hold."""
+
+    def block(first: int, last: int) -> sparse.csr_array:
+        some = seeds[first:last]
+        # Only the posts that are needed: scipy would convert all the words for each block.
+        gathering = some.data, np.arange(some.nnz, dtype=np.int32), some.indptr
+        held = sparse.csr_array(gathering, (last - first, some.nnz)) @ words[some.indices]
+        return _keep(held, 2 * held.data > np.diff(some.indptr)[owners(held)])
+
+    return sparse.vstack(over_rows(block, seeds.indptr), "csr")
 
 
 def _gather(
