@@ -22,6 +22,7 @@ import pyarrow as pa
 import xxhash
 
 from themeatlas.base.errors import AtlasError
+from themeatlas.base.executor import side_by_side
 from themeatlas.base.mapped import free_memory, mapped, mapped_column, write_array
 
 T = TypeVar("T")
@@ -36,6 +37,7 @@ WORKSPACE: ContextVar[str] = ContextVar("workspace", default="")
 _STAGES = 3
 """The cache may always hold this many times its largest entry in use: posts and their results."""
 _REMEMBERED_BYTES = 2**24
+_WORTH_A_THREAD = 2**24
 _ABANDONED_SECONDS = 86_400
 _FAMILY = 16
 _DIGEST = re.compile(r"'([0-9a-f]{32}|[0-9a-f]{48})'")
@@ -142,11 +144,11 @@ def cached(stage: str, key: str, kind: type[T], compute: Callable[[], T]) -> T:
 
 def save(result: Any, folder: Path) -> None:
     """Write a dataclass of arrays, Arrow arrays, dataclasses and JSON values."""
-    plain = {}
+    plain, arrays = {}, []
     for field in fields(result):
         value, path = getattr(result, field.name), folder / field.name
         if isinstance(value, np.ndarray):
-            write_array(value, path.with_suffix(".npy"))
+            arrays.append((value, path.with_suffix(".npy")))
         elif isinstance(value, pa.Array):
             batch = pa.record_batch({field.name: value})
             with pa.ipc.new_file(str(path), batch.schema) as writer:
@@ -156,6 +158,8 @@ def save(result: Any, folder: Path) -> None:
             save(value, path)
         else:
             plain[field.name] = value
+    large = sum(array.nbytes >= _WORTH_A_THREAD for array, _ in arrays) > 1
+    list((side_by_side if large else map)(lambda task: write_array(*task), arrays))
     (folder / "fields.json").write_text(json.dumps(plain))
 
 

@@ -56,13 +56,15 @@ def post_keys(table: pa.Table, posts: pa.Table, layout: Layout) -> np.ndarray:
         unnamed |= ~are_sound(ids)
     if not unnamed.any():
         return keys
-    point = np.column_stack([posts["lat"].to_numpy(), posts["lon"].to_numpy()])
+    point = np.column_stack([posts["lat"].to_numpy(), posts["lon"].to_numpy()])[unnamed]
     point = np.nan_to_num(point + np.float32(0), nan=360)  # one way to write zero, and nowhere
-    said = _mixed(keys, point.ravel().view(np.uint8), 8 * np.arange(len(keys) + 1, dtype=np.int32))
+    starts = 8 * np.arange(len(point) + 1, dtype=np.int32)
+    said = _mixed(keys[unnamed], point.ravel().view(np.uint8), starts)
     for role in ("text", "author", "place", "story"):
         column = table[layout.roles[role]] if role in layout.roles else blank
-        said = _mixed(said, *utf8(column.combine_chunks()))
-    return np.where(unnamed, said, keys)
+        said = _mixed(said, *utf8(column.filter(unnamed).combine_chunks()))
+    keys[unnamed] = said
+    return keys
 
 
 def write_keys(keys: np.ndarray, rows: np.ndarray, path: Path) -> None:

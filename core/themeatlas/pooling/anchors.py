@@ -53,7 +53,7 @@ def anchor_rows(
     own = anchor_of[word] == row
     # An anchor is in all its own posts. Left so, each would be a topic of one word.
     companion, itself = np.ones(anchors), np.full(anchors, 1e-9)
-    np.maximum.at(companion, row[~own], value[~own])
+    np.maximum.at(companion, row, value * ~own)
     np.maximum.at(itself, row[own], value[own])
     value[own] *= (companion / itself)[row[own]]
     # A row grows slowly with its anchor's surprise, so one great event leaves room for more.
