@@ -5,7 +5,7 @@ import pandas as pd
 from planted import fortnight
 
 from themeatlas.base import mapped, shuffle, spans
-from themeatlas.ingest import readers
+from themeatlas.ingest import archives, readers
 from themeatlas.rumors import diversity
 from themeatlas.text import vocabulary
 
@@ -19,6 +19,7 @@ def shrink(patch):
     patch.setattr(mapped, "LARGE", 4096)
     patch.setattr(mapped, "RESIDENT", 0)
     patch.setattr(mapped, "_SLIGHT", 0)
+    patch.setattr(archives, "_CROWDING_BYTES", 0)
     patch.setattr(readers, "PARTITION_BYTES", 2**16)
     patch.setattr(vocabulary, "_PENDING", 500)
     patch.setattr(diversity, "_TASK", 1024)

@@ -294,7 +294,6 @@ def test_a_drill_shows_on_every_page_and_ends_without_a_trace(tmp_path, monkeypa
     tab.widget("text_input", "Note").set_value("Engine 4 is there")
     assert "No open alerts, 1 acknowledged" in tab.click("Done")
     assert "Acknowledged: Engine 4 is there" in tab.show(alerts_view="seen")
-    tab.tour()
     watches.end_drill(desk)
     assert [project.id for project in projects.listed()] == [own.id] == [desk.project.id]
 

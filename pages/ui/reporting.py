@@ -1,7 +1,6 @@
 """The Report button, and the downloads on other pages. All leave out the same things."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -9,10 +8,8 @@ import streamlit as st
 
 from pages.ui import show, state, widgets
 from themeatlas.base.errors import EXPECTED, explained
-from themeatlas.base.progress import Progress
 from themeatlas.figures import sheets
 from themeatlas.figures.privacy import PERSONAL, Privacy, notice
-from themeatlas.pipeline.testing import tested
 from themeatlas.report import changes, exports
 from themeatlas.report.situation import HANDOVER, MAX_NOTES, Situation
 from themeatlas.workspace.desk import Desk
@@ -34,13 +31,6 @@ _CONTENTS = {
     "diversity": "Diversity of claims",
     "cloud": "Word clouds",
 }
-
-
-@dataclass(frozen=True)
-class _Made:
-    name: str
-    content: bytes
-    summary: changes.Summary | None
 
 
 def menu(desk: Desk) -> None:
@@ -140,7 +130,7 @@ def _making(situation: Situation, suffix: str, what: str) -> None:
             state.say(job.trouble, "trouble")
         if st.button("Make the report" if suffix == ".html" else "Make the file", type="primary"):
             st.session_state["report-job"] = Job(
-                lambda progress: _make(situation, suffix, what, progress), inputs
+                lambda progress: exports.download(situation, suffix, what, progress), inputs
             )
             st.rerun()
 
@@ -148,15 +138,6 @@ def _making(situation: Situation, suffix: str, what: str) -> None:
 def _drop_job() -> None:
     if job := st.session_state.pop("report-job", None):
         job.cancel()
-
-
-def _make(situation: Situation, suffix: str, what: str, progress: Progress) -> _Made:
-    atlas = tested(situation.unmasked, situation.test, progress)
-    situation = replace(situation, unmasked=atlas, progress=progress)
-    content = exports.export(situation, suffix, what)
-    made = pd.Timestamp(situation.made).tz_convert(atlas.corpus.zone)
-    summary = changes.summarize(situation) if suffix == ".html" else None
-    return _Made(f"{what}-{made:%Y-%m-%d-%H%M}{suffix}", content, summary)
 
 
 def _remember(project: str, summary: changes.Summary | None) -> None:

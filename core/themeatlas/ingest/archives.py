@@ -1,10 +1,12 @@
 """Files on disk and in archives, unpacked as they are read and never beyond reason."""
 
 import gzip
+import io
+import os
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, BinaryIO, cast
@@ -17,6 +19,7 @@ MAX_FILES = 10_000
 MAX_RATIO = 200
 """Posts pack 3 to 30 times, and a bomb a thousand times."""
 _HARMLESS_BYTES = 16 * 2**20
+_CROWDING_BYTES = 2**31
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 
 
@@ -29,6 +32,8 @@ class File:
     open: Callable[[], IO[bytes]]
     harmless: int = _HARMLESS_BYTES
     """How far it may unpack whatever its ratio. The members of an archive share one allowance."""
+    crowding: bool = False
+    """Whether it and its fellows would crowd their own partitions out of the system's cache."""
 
     @contextmanager
     def unpacked(self) -> Iterator[tuple[BinaryIO, Callable[[], float]]]:
@@ -46,6 +51,8 @@ class File:
 
             data = _Gzip(raw, check) if packed else raw
             yield cast(BinaryIO, data), fraction
+            if self.crowding and fraction() == 1:
+                _let_go(raw)
 
 
 @contextmanager
@@ -55,7 +62,8 @@ def files_in(paths: Iterable[Path]) -> Iterator[list[File]]:
         files = [file for path in paths for file in _files(path, archives)]
         if len(files) > MAX_FILES:
             raise AtlasError(f"There are {len(files):,} files; the limit is {MAX_FILES:,}.")
-        yield files
+        crowding = sum(file.size for file in files) >= _CROWDING_BYTES
+        yield [replace(file, crowding=crowding) for file in files]
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
@@ -72,6 +80,12 @@ def check_archive(archive: zipfile.ZipFile, stored: int) -> None:
         raise AtlasError(
             "The archive is packed in a rare way. Unpack it, and open the files in it."
         )
+
+
+def _let_go(raw: IO[bytes]) -> None:
+    """Tell the system that a file on disk will not be read again."""
+    if hasattr(os, "posix_fadvise") and isinstance(raw, io.BufferedReader) and not raw.closed:
+        os.posix_fadvise(raw.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _opened(path: Path) -> IO[bytes]:

@@ -37,7 +37,7 @@ def html(situation: Situation) -> bytes:
     page = _TEMPLATES.get_template("report.html").render(
         name=project.name if project else corpus.source.name,
         invented=launch.is_sample(file_digest(corpus.source.files[0])),
-        made=phrases.moment(pd.Timestamp(situation.made).tz_convert(corpus.zone)),
+        made=phrases.moment(situation.local_time),
         zone=corpus.zone,
         latest=phrases.moment(corpus.span[1]) if len(corpus.span) else "",
         coverage=phrases.coverage(atlas),

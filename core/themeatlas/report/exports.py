@@ -1,13 +1,16 @@
 """Every file that a situation can become. The suffix says what kind, and `what` which one."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from themeatlas.base.errors import AtlasError
+from themeatlas.base.progress import Progress
 from themeatlas.figures import cards, maps, matches, sheets
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.results import Topic
+from themeatlas.pipeline.testing import tested
 from themeatlas.report import changes, shapes
 from themeatlas.report.situation import MAX_NOTES, Situation
 from themeatlas.report.tables import TABLES
@@ -26,6 +29,14 @@ MAX_PANELS = 24
 _PANELS = {"map": MAX_PANELS, "life-cycles": 8, "diversity": 4, "cloud": 12}
 _ON_REQUEST = "cells", "posts"
 """The long tables, which a workbook of all the others does without."""
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    content: bytes
+    summary: changes.Summary | None
+    """Of a report: to be remembered once someone has taken it."""
 
 
 def content_of(suffix: str, what: str | None) -> str:
@@ -64,6 +75,16 @@ def export(
     if suffix == ".csv":
         return sheets.csv_bytes(found[what], " · ".join(about))
     return sheets.excel_bytes(found, about)
+
+
+def download(situation: Situation, suffix: str, what: str, progress: Progress) -> Download:
+    """For a page, whose topics may not have been tested yet."""
+    atlas = tested(situation.unmasked, situation.test, progress)
+    situation = replace(situation, unmasked=atlas, progress=progress)
+    made = situation.local_time
+    content = export(situation, suffix, what)
+    summary = changes.summarize(situation) if suffix == ".html" else None
+    return Download(f"{what}-{made:%Y-%m-%d-%H%M}{suffix}", content, summary)
 
 
 def remarks(situation: Situation, what: str | None) -> list[str]:

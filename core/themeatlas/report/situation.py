@@ -72,6 +72,11 @@ class Situation:
         return self.privacy.atlas(self.unmasked)
 
     @property
+    def local_time(self) -> pd.Timestamp:
+        """When it was made, in the display zone."""
+        return pd.Timestamp(self.made).tz_convert(self.unmasked.corpus.zone)
+
+    @property
     def wanted(self) -> Filter:
         return self.unmasked.in_force
 
