@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numba
 import numpy as np
 import pytest
 from builders import csv_of, post_words, random_rows, texts
@@ -9,8 +10,8 @@ from scattered import SETTINGS, scatter, shrink
 
 import themeatlas
 from themeatlas import AtlasError, Cancelled
-from themeatlas.base import mapped, spans
-from themeatlas.base.progress import Countdown
+from themeatlas.base import compiling, mapped, spans
+from themeatlas.base.progress import Countdown, outlook
 from themeatlas.ingest import storing
 from themeatlas.pipeline import streams
 from themeatlas.pooling.counts import count_by_block, count_voices, stacked, sum_weights
@@ -188,3 +189,10 @@ def test_the_time_left_goes_by_the_pace_of_the_work_that_was_not_cached(reports,
     for _, fraction in reports:
         countdown.note(fraction)
     assert str(countdown) == said
+
+
+def test_a_wait_for_the_compiler_is_said_to_be_the_only_one(monkeypatch):
+    assert numba.njit(lambda: 1)() == 1
+    assert outlook(Countdown()) == "slow on first use only"
+    monkeypatch.setattr(compiling, "_LULL_SECONDS", 0)
+    assert outlook(Countdown()) == ""

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from themeatlas.base.progress import Progress
+from themeatlas.base.progress import Progress, outlook
 from themeatlas.figures import cards
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.workspace.desk import Desk
@@ -80,7 +80,7 @@ def progress(job: Job, cancel: Callable[[], None], key: str = "cancel") -> None:
     if not job.running or desk().atlas is not drawn():
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        st.progress(job.fraction, f"{job.doing}… {job.countdown}".rstrip())
+        st.progress(job.fraction, f"{job.doing}… {outlook(job.countdown)}".rstrip())
         st.button("Cancel", key=key, on_click=cancel)
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from time import monotonic
 
+from themeatlas.base.compiling import is_compiling
+
 Progress = Callable[[str, float], None]
 """Takes what is being done and the fraction finished. Raises `Cancelled` to stop the work."""
 
@@ -75,6 +77,11 @@ class Countdown:
         return f"about {round(seconds / 60)} min left"
 
 
+def outlook(countdown: Countdown) -> str:
+    """What to expect. Compiling is slow, and says nothing of the pace that will follow."""
+    return "slow on first use only" if is_compiling() else str(countdown)
+
+
 def to_stderr() -> Progress:
     """One line a step, and more of a long one. The first second stays quiet."""
     shown, started, countdown = dict[str, float](), monotonic(), Countdown()
@@ -83,7 +90,7 @@ def to_stderr() -> Progress:
         countdown.note(fraction)
         if monotonic() > shown.get(doing, started + 1):
             shown[doing] = monotonic() + _REMIND_SECONDS
-            left = str(countdown)
+            left = outlook(countdown)
             print(f"{doing} ({left})..." if left else f"{doing}...", file=sys.stderr)
 
     return report
