@@ -73,7 +73,7 @@ def status() -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 state.say("These topics have not been tested: any could be chance.", "notice")
                 st.button("Test them now", on_click=desk.start)
-        wanted = (desk.atlas.filter or desk.atlas.asked.scope) if desk.atlas else Filter()
+        wanted = desk.atlas.in_force if desk.atlas else Filter()
         # The live bar shows the hours.
         if shown := phrases.conditions(
             replace(wanted, last_hours=None) if desk.is_live else wanted

@@ -93,6 +93,9 @@ def test_a_percentage_is_never_rounded_to_none_or_all(part, said):
     [
         (lambda atlas: atlas.life_cycle(999), "no topic 999"),
         (lambda atlas: atlas.posts(-1), "no topic -1"),
+        (lambda atlas: atlas.posts(place=999), "no place 999"),
+        (lambda atlas: atlas.posts(period=-1), "No period holds"),
+        (lambda atlas: atlas.life_cycle(0, [999]), "no place 999"),
         (lambda atlas: atlas.snapshot(999), "no topic 999"),
         (lambda atlas: atlas.life_cycle(0, ["Atlantis"]), "no place called 'Atlantis'"),
         (lambda atlas: atlas.snapshot(0, "2031-01-01"), "No period holds"),

@@ -233,7 +233,10 @@ class Atlas:
     def place_number(self, place: int | str) -> int:
         if isinstance(place, str) and place not in self.places.names:
             raise AtlasError(f"There is no place called '{place}'. See atlas.places.names.")
-        return self.places.names.index(place) if isinstance(place, str) else place
+        number = self.places.names.index(place) if isinstance(place, str) else place
+        if number not in range(len(self.places)):
+            raise AtlasError(f"There is no place {place!r}. See atlas.places.names.")
+        return number
 
     def period_number(self, when: int | str | pd.Timestamp) -> int:
         try:
@@ -256,8 +259,9 @@ class Atlas:
     ) -> np.ndarray:
         tally = self.tally
         entries = None if topic is None else tally.entries(self._known(topic))
-        number = None if place is None else self.place_number(place)
-        for values, wanted in (tally.place, number), (tally.period, period):
+        place = None if place is None else self.place_number(place)
+        period = None if period is None else self.period_number(period)
+        for values, wanted in (tally.place, place), (tally.period, period):
             if wanted is not None and entries is None:
                 entries = np.flatnonzero(values == wanted)
             elif wanted is not None and entries is not None:
