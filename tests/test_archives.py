@@ -1,18 +1,24 @@
 """A project travels as one file, and a file from a stranger can do no harm."""
 
 import json
+from dataclasses import asdict, replace
 from io import BytesIO
 from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import pyarrow.parquet as pq
 import pytest
+from builders import keep_alert
 from test_desk import desk, done, home  # noqa: F401 (fixtures)
 from test_projects import batch, rename, reopened
 
 from themeatlas.base.errors import AtlasError
 from themeatlas.base.source import Source
+from themeatlas.pipeline.verdicts import Mark
+from themeatlas.report import changes
+from themeatlas.report.situation import Situation
 from themeatlas.workspace import archives, projects
 from themeatlas.workspace.desk import Desk
+from themeatlas.workspace.records import FeedStatus
 
 # ruff: noqa: F811
 
@@ -112,6 +118,45 @@ def test_harmful_and_damaged_files_are_refused_and_leave_nothing(desk, exported,
     ]
     assert all("damaged" in refusal(file) for file in damaged)
     assert ({*home.rglob("*")}, projects.listed()) == (before, [desk.project])
+
+
+def test_records_travel_unchanged_and_any_of_the_wrong_shape_is_refused(desk, exported):
+    project, mark = desk.project.id, asdict(Mark("The dam broke", "false"))
+    keep_alert(project, "fire", "Newark", note="Engine 4 is there")
+    summary = changes.summarize(Situation(desk.atlas))
+    changes.remember(project, replace(summary, claims={mark["name"]: mark}))
+    desk.record("verdicts", mark["name"], mark)
+    desk.record("feeds", "a", feed := asdict(FeedStatus("drop", 0.0, left_out={"no_text": 1})))
+    desk.record("moments", "2024-05-01T12:00:00-04:00", "Correction issued")
+    desk.watch_for(("levee",))
+    archives.export_project(desk.project, exported)
+    contents, files = members(exported)
+    twin = reopened(archives.import_project(exported))
+    assert all(twin.records(kind)[key] == value for kind, key, value in contents["records"])
+
+    (alert,), (report,) = (desk.records(kind).values() for kind in ("alerts", "reports"))
+    for record in (
+        ["windowing", "windw", "1h"],
+        ["alerting", "watch", 5],
+        ["urgent", "grave", "trapped"],
+        ["moments", "2024-05-01 12:00", "No zone"],
+        ["verdicts", "a", mark | {"verdict": "true"}],
+        ["alerts", "a", alert | {"kind": "flood"}],
+        ["alerts", "a", alert | {"kind": "urgent", "terms": []}],
+        ["acknowledged", "a", "Seen"],
+        ["feeds", "a", feed | {"left_out": {"odd": 1}}],
+        ["reports", "a", report | {"made": "today"}],
+        ["reports", "a", report | {"claims": {"a": {"name": "a"}}}],
+    ):
+        assert "damaged" in refusal(zipped(contents | {"records": [record]}, files)), record
+
+
+def test_a_number_typed_in_quote_marks_is_imported_as_a_number(exported):
+    contents, files = members(exported)
+    typed = contents | {"records": [["windowing", "edge_threshold", "0.5"]]}
+    assert reopened(archives.read(zipped(typed, files))).records("windowing") == {
+        "edge_threshold": 0.5
+    }
 
 
 def test_members_that_the_project_does_not_name_are_never_unpacked(exported, home):

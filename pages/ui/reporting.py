@@ -14,6 +14,7 @@ from themeatlas.report import changes, exports
 from themeatlas.report.situation import HANDOVER, MAX_NOTES, Situation
 from themeatlas.workspace.desk import Desk
 from themeatlas.workspace.jobs import Job
+from themeatlas.workspace.records import Summary
 
 _KINDS = {
     ".html": "Situation report (HTML)",
@@ -140,7 +141,7 @@ def _drop_job() -> None:
         job.cancel()
 
 
-def _remember(project: str, summary: changes.Summary | None) -> None:
+def _remember(project: str, summary: Summary | None) -> None:
     """Only a report that someone has taken counts as the last one."""
     if project and summary:
         try:

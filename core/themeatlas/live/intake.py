@@ -26,10 +26,10 @@ from themeatlas.ingest.report import NoPosts
 from themeatlas.ingest.roles import find_roles
 from themeatlas.live.feeds import Feed, FeedDown
 from themeatlas.live.repeats import Repeats
-from themeatlas.live.status import FeedStatus
 from themeatlas.pipeline.corpus import open_corpus
 from themeatlas.workspace import projects, store
 from themeatlas.workspace.copies import Files
+from themeatlas.workspace.records import FeedStatus
 
 _LONGEST_RETRY = 120
 _BATCHES_A_SECOND, _SLOWEST = 2_000, 10

@@ -1,30 +1,16 @@
 """Whether posts are arriving. Silence from a source must never pass for calm."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from themeatlas.base.plain import from_plain
 from themeatlas.figures import phrases
 from themeatlas.ingest.report import LEFT_OUT
 from themeatlas.workspace import store
+from themeatlas.workspace.records import FeedStatus
 
 _STOPPED_SECONDS = 90
 """A feed that is this late for its next poll is no longer being read."""
-
-
-@dataclass(frozen=True)
-class FeedStatus:
-    """Times are those of the clock on the wall."""
-
-    name: str
-    due: float
-    arrived: float | None = None
-    down: str = ""
-    """Why the last poll failed."""
-    since: float | None = None
-    """When it went down."""
-    skipped: str = ""
-    left_out: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from themeatlas.patterns.lexicon import phrases_of
 
 SCANNED = ("watch", "topic", "words")
 """The kinds that the sensitivity governs."""
+KINDS = (*SCANNED, "urgent", "claim", "quiet")
 OPEN_SECONDS = 24 * 3600
 """An alert that has not been seen again for this long is over. A later sighting is news."""
 _FIRST_POSTS, _LATEST_POSTS = 100, 200
@@ -44,7 +45,7 @@ class Alert:
     """Times are those of posts, in seconds since 1970. Zero is unknown."""
 
     kind: str
-    """One of `SCANNED`, or "urgent", "claim" or "quiet"."""
+    """One of `KINDS`."""
     what: str
     terms: tuple[str, ...]
     """What it is recognised by when it is seen again."""

@@ -13,31 +13,11 @@ from themeatlas.pipeline.edits import Wording
 from themeatlas.pipeline.verdicts import VERDICTS, marks_for
 from themeatlas.report.situation import Situation
 from themeatlas.workspace import store
+from themeatlas.workspace.records import Event, Summary
 
 KEPT = 30
 _KIND = "reports"
 _NAMED, _WORDS = 3, 30
-
-
-@dataclass(frozen=True)
-class Event:
-    wording: Wording
-    posts: int
-
-
-@dataclass(frozen=True)
-class Summary:
-    """Unmasked, like the rest of its project, so that reports of any privacy can be compared."""
-
-    made: str
-    filter: str
-    """A hash. Reports on different posts say nothing of each other."""
-    posts: int
-    events: list[Event]
-    open_urgent: list[str]
-    claims: dict[str, dict]
-    """The mark of each claim to check, by name."""
-    quiet: list[str]
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from themeatlas.pipeline.testing import tested
 from themeatlas.report import changes, shapes
 from themeatlas.report.situation import MAX_NOTES, Situation
 from themeatlas.report.tables import TABLES
+from themeatlas.workspace.records import Summary
 
 _FIGURES = "map", "life-cycles", "diversity", "cloud"
 CONTENTS: Mapping[str, tuple[str, ...]] = {
@@ -35,7 +36,7 @@ _ON_REQUEST = "cells", "posts"
 class Download:
     name: str
     content: bytes
-    summary: changes.Summary | None
+    summary: Summary | None
     """Of a report: to be remembered once someone has taken it."""
 
 

@@ -9,6 +9,7 @@ from themeatlas.base.plain import from_json, from_plain
 from themeatlas.pipeline.alerts import Alert, Alerting, near
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.workspace import projects, store
+from themeatlas.workspace.records import Acknowledgement
 
 MAX_ALERTS = 2_000
 """How many of the latest are read."""
@@ -84,7 +85,7 @@ def watch_for(project: str, terms: tuple[str, ...]) -> None:
 
 def acknowledge(project: str, alert: Alert, note: str | None) -> None:
     """None opens it again."""
-    value = None if note is None else {"note": note, "time": time.time()}
+    value = None if note is None else asdict(Acknowledgement(note, time.time()))
     records = [("acknowledged", alert.id, value)]
     if alert.kind == "urgent":
         records.append(("handled", alert.terms[0], value and True))  # type: ignore[arg-type]

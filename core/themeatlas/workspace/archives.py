@@ -6,7 +6,7 @@ import secrets
 import shutil
 import tempfile
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -20,6 +20,7 @@ from themeatlas.pipeline.resuming import SavedFit
 from themeatlas.workspace import copies, projects, store
 from themeatlas.workspace.copies import Files
 from themeatlas.workspace.projects import Project
+from themeatlas.workspace.records import checked
 from themeatlas.workspace.setups import Setup
 
 FORMAT = 1
@@ -177,7 +178,9 @@ def _read_contents(archive: ZipFile) -> _Contents:
     if contents["format"] > FORMAT:
         raise AtlasError("This project was written by a newer Theme Atlas. Upgrade to open it.")
     json.dumps(contents, ensure_ascii=False).encode()  # raises at text that no page could show
-    return from_plain(_Contents, contents)
+    found = from_plain(_Contents, contents)
+    records = [(kind, key, checked(kind, key, value)) for kind, key, value in found.records]
+    return replace(found, records=records)
 
 
 def _unpack(archive: ZipFile, contents: _Contents, progress: Progress) -> Project:
