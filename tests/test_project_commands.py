@@ -76,3 +76,9 @@ def test_a_name_that_the_terminal_cannot_spell_is_still_listed(run, storm, monke
     run("projects", "list")
     terminal.seek(0)
     assert terminal.read().endswith("Storm ??\n")
+
+
+def test_a_command_runs_with_its_output_closed(run, storm, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    run("--project", "Storm")
+    assert launch.opening_project() == storm

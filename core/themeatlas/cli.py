@@ -1,5 +1,6 @@
 """The `themeatlas` command."""
 
+import io
 import json
 import sys
 from dataclasses import asdict, replace
@@ -181,7 +182,8 @@ app.command()(live_commands.watch)
 
 
 def main() -> None:
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a service may be started with none
+        sys.stdout.reconfigure(errors="replace")
     arguments = sys.argv[1:]
     commands = {
         command.callback.__name__ for command in app.registered_commands if command.callback
