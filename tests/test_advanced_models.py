@@ -28,6 +28,7 @@ def fit(model, **settings):
 def test_the_command_line_finds_planted_events_with_their_hotspots(model, run):  # noqa: F811
     options = "--model", model, "--places", "column:city", "--period", "1d", "--json"
     topics = json.loads(run("topics", posts().source.path, *options)[1])["topics"]
+    topics.sort(key=lambda topic: -topic["posts"])  # `timeplace` may split a piece off a steady one
     kinds = [
         next(topic["kind"] for topic in topics if len({*words} & {*topic["words"][:10]}) >= 3)
         for words in (FLOOD, ECLIPSE, HARBOUR)

@@ -7,6 +7,7 @@ import streamlit as st
 
 from pages.ui import state
 from themeatlas.base.progress import Progress
+from themeatlas.workspace.jobs import Job
 
 
 class _Asked(NamedTuple):
@@ -29,8 +30,8 @@ def result(
     """
     desk = state.desk()
 
-    def start() -> None:
-        desk.study(name, work, _Asked(inputs, posts, standing))
+    def start() -> Job:
+        return desk.study(name, work, _Asked(inputs, posts, standing))
 
     job, standing = desk.studies.get(name), None
     if job and job.inputs.inputs != inputs:
@@ -38,8 +39,7 @@ def result(
     if job:
         standing = job.inputs.standing if job.result is None else job.result
     if not job or (job.inputs.posts != posts and not job.running):
-        start()
-        (job := desk.studies[name]).wait(patience if standing is None else 0)
+        (job := start()).wait(patience if standing is None else 0)
     if job.running and standing is not None:
         return standing
     if job.running:

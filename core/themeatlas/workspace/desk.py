@@ -199,11 +199,12 @@ class Desk(Seat):
         for job in (self.job, *self.studies.values()):
             job.cancel()
 
-    def study(self, name: str, work: Callable[[Progress], object], inputs: object = None) -> None:
+    def study(self, name: str, work: Callable[[Progress], object], inputs: object = None) -> Job:
         """Start further work on this fit, such as a comparison. A refit discards it."""
-        if name in self.studies:
-            self.studies[name].cancel()
-        self.studies[name] = Job(work, inputs)
+        if earlier := self.studies.get(name):
+            earlier.cancel()
+        job = self.studies[name] = Job(work, inputs)
+        return job
 
     def _setup(self) -> Setup:
         scope, wanted = (self.filter, Filter()) if self.scoped else (Filter(), self.filter)
