@@ -47,7 +47,9 @@ def result(
         return None
     if job.result is None:
         state.say(job.trouble or "Cancelled.", "trouble" if job.trouble else "quiet")
-        st.button("Try again", key=f"again-{name}", on_click=start)
+        if st.button("Try again", key=f"again-{name}"):
+            start()
+            st.rerun()
     return job.result
 
 

@@ -92,7 +92,9 @@ def study(name: str, label: str, work: Callable[[Progress], Any]) -> Any:
     elif not job or job.result is None:
         if job and job.trouble:
             say(job.trouble, "trouble")
-        st.button(label, on_click=desk().study, args=(name, work), type="primary")
+        if st.button(label, type="primary"):
+            desk().study(name, work)
+            st.rerun()
     return job.result if job else None
 
 
