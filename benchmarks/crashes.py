@@ -31,6 +31,8 @@ from themeatlas.workspace import archives, projects, store, views
 from themeatlas.workspace.desk import Desk
 
 POSTS, BATCHES = 2_000, 3
+_FORKED = 3
+"""A forked process is slower at first, and the kills must still reach its last step."""
 Claim = tuple[str, str, int | str]
 """What was saved, in which project, and its value."""
 
@@ -132,7 +134,7 @@ def main() -> None:
             store_size = (folder / "workspace.sqlite").stat().st_size
             limit = rng.choice([rng.randrange(1, 400_000), store_size + rng.randrange(100_000)])
             paths = [unseen(posts, rng) for _ in range(8)]
-            claims |= killed(paths, rng.uniform(0, 1.2 * life), limit * (round >= args.kills))
+            claims |= killed(paths, rng.uniform(0, _FORKED * life), limit * (round >= args.kills))
         unclaimed = {("project", each.id, 0) for each in projects.listed()} - claims
         print_row(
             kills=args.kills,

@@ -24,7 +24,7 @@ from themeatlas.text.matrix import PostWords, write_post_words
 from themeatlas.text.repetition import automated
 from themeatlas.text.terms import Terms
 
-MAX_POSTS = 20_000_000
+MAX_POSTS = 10_000_000
 """Stories are linked across all the windows at once, at 200 to 300 bytes for each short post."""
 MAX_WINDOWS = 2_000_000
 """From the first post to the last, empty ones included."""
