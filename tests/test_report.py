@@ -183,7 +183,7 @@ def test_a_project_gives_its_edits_marks_notes_and_what_changed(desk, file, run,
 
     assert "first report" in words(written(file), "changes")
     now = Situation(desk.atlas)
-    plea = now.urgent[now.urgent["text"].str.contains("Elm")]
+    plea = now.urgent.passing[now.urgent.passing["text"].str.contains("Elm")]
     desk.record("handled", plea["key"].iloc[0], True)
     mark = replace(now.claims[0].mark, verdict="false", note="Checked with the operator")
     desk.record("verdicts", mark.name, asdict(mark))

@@ -106,9 +106,8 @@ def _line(desk: Desk, watch: Watch | None) -> str:
         if replay.left:
             return f"Drill · {clock}" + " · paused" * watch.paused
         # A fast drill outruns the lookout, and "No open alerts" must not pass for its verdict.
-        examined, project = desk.records("lookout").get("examined", 0), desk.project
-        behind = project and examined < project.posts
-        return f"Drill · {clock} · {'still looking for alerts' if behind else 'ended'}"
+        stage = "ended" if watch.has_examined_all else "still looking for alerts"
+        return f"Drill · {clock} · {stage}"
     return "Drill · stopped" if desk.records("replay") else Status.of(_project(desk)).line
 
 

@@ -29,7 +29,7 @@ from themeatlas.workspace.desks import desk_for
 
 STATIC = Path(__file__).parents[1] / "static"
 _PAGES = ["", *(script.stem for script in STATIC.parent.glob("*.py"))]
-_SCRIPTS = STATIC / "start.js", Path(__file__).with_name("menus.js")
+_SCRIPTS = STATIC / "start.js", STATIC / "menus.js"
 _COLLECTING_SECONDS = 20
 _YEAR = 365 * 86_400
 

@@ -78,13 +78,15 @@ class Watch:
         return Status(tuple(feeds), Status.of(self.project).faults)
 
     @property
+    def has_examined_all(self) -> bool:
+        project, lookout = projects.get(self.project), self._lookout
+        return bool(project and lookout and lookout.examined == project.posts)
+
+    @property
     def is_finished(self) -> bool:
         """Whether a replay has played out, with every post examined and every alert sent."""
-        if not isinstance(self.posts, Replay) or self.posts.left:
-            return False
-        project, lookout = projects.get(self.project), self._lookout
-        examined = project and lookout and lookout.examined == project.posts
-        return bool(examined and not self._courier.is_behind(self.project))
+        played = isinstance(self.posts, Replay) and not self.posts.left
+        return played and self.has_examined_all and not self._courier.is_behind(self.project)
 
     def start(self) -> "Watch":
         steps: dict[str, Callable[[], float]] = {

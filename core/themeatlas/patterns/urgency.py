@@ -9,15 +9,8 @@ from themeatlas.patterns.lexicon import Lexicon
 from themeatlas.text.terms import Terms
 
 SIGNS = Path(__file__).with_suffix(".toml")
-WEIGHTS = {
-    "grave": 3.0,
-    "danger": 2.0,
-    "plea": 1.5,
-    "scene": 1.0,
-    "people": 0.5,
-    "doubt": -2.0,
-    "negation": 0.0,
-}
+WEIGHTS = {"grave": 3.0, "danger": 2.0, "plea": 1.5, "scene": 1.0, "people": 0.5, "doubt": -2.0}
+LISTS = (*WEIGHTS, "negation")
 LISTED = 2.5
 """What a sign of danger must reach with its support. A plea with no danger is only a request."""
 _NEGATABLE = ("grave", "danger", "doubt")
@@ -29,7 +22,7 @@ def urgency(lexicon: Lexicon, signs: Terms) -> tuple[np.ndarray, np.ndarray]:
     """The posts to list, and their scores. Signs of different kinds add up to most."""
     posts = np.unique(lexicon.find([*signs["grave"], *signs["danger"]])[0])
     alarming, counts = lexicon.take(posts), pd.DataFrame(0.0, range(len(posts)), list(WEIGHTS))
-    others = [name for name in WEIGHTS if WEIGHTS[name] and name not in _NEGATABLE]
+    others = [name for name in WEIGHTS if name not in _NEGATABLE]
     for names, negations in (_NEGATABLE, signs["negation"]), (others, ()):
         rows, found = alarming.count({name: signs[name] for name in names}, negations)
         counts.loc[rows, list(names)] = found

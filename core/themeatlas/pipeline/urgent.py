@@ -10,7 +10,7 @@ from themeatlas.base.errors import choose
 from themeatlas.base.settings import Filter
 from themeatlas.patterns.lexicon import Lexicon
 from themeatlas.patterns.retellings import OWN_WORDS, retellings
-from themeatlas.patterns.urgency import SIGNS, WEIGHTS, company, urgency
+from themeatlas.patterns.urgency import LISTS, SIGNS, company, urgency
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.corpus import Corpus
 from themeatlas.pipeline.labels import lexicon
@@ -28,7 +28,7 @@ def urgent_reports(
     replace the built-in lists of the same name. With `posts`, only those ids are read.
     """
     for name in signs or ():
-        choose("list of signs", name, tuple(WEIGHTS))
+        choose("list of signs", name, LISTS)
     found, score = _signalling(corpus, term_lists(SIGNS, signs), posts)
     marks, source = corpus.marks, _sources(corpus, found)
     words = corpus.plain_words(source).to_pylist()

@@ -27,7 +27,7 @@ class Changes:
 
 
 def summarize(situation: Situation) -> Summary:
-    atlas, urgent = situation.unmasked, situation.urgent
+    atlas = situation.unmasked
     events = [atlas.topics[topic.id] for topic in situation.events]
     last = len(atlas.periods) - 1
     quiet = (found for found in atlas.quiet_places if found.last_period == last)
@@ -39,7 +39,7 @@ def summarize(situation: Situation) -> Summary:
             Event(Wording(e.label, e.words[:_WORDS], e.weights[:_WORDS]), int(e.posts))
             for e in events
         ],
-        urgent["key"][~urgent["handled"]].tolist(),
+        situation.urgent.waiting["key"].tolist(),
         {claim.mark.name: asdict(claim.mark) for claim in situation.claims_to_check},
         [atlas.places.names[place] for found in quiet for place in found.places],
     )

@@ -80,8 +80,8 @@ def _alert(situation: Situation, row: AlertRow) -> AlertRow:
 
 
 def _urgent(situation: Situation) -> dict:
-    reports = situation.urgent
-    waiting = reports[~reports["handled"]]
+    queue = situation.urgent
+    waiting = queue.waiting
     shown = situation.privacy.posts(waiting.head(_URGENT), situation.unmasked)
     if "points" not in situation.include:  # printed as a point, it would be taken for a door
         rough = [
@@ -92,10 +92,10 @@ def _urgent(situation: Situation) -> dict:
         given = shown.get("approximate", rough)
         shown = shown.assign(approximate=given.where(given != "", rough))
     return {
-        "headline": urgent.headline(len(waiting), len(reports) - len(waiting)),
+        "headline": urgent.headline(len(waiting), len(queue.handled)),
         "shown": [Markup(urgent.report(row, 320)) for _, row in shown.iterrows()],
         "more": len(waiting) - len(shown),
-        "hidden": len(situation.unmasked_urgent) - len(reports),
+        "hidden": queue.hidden,
         "caveat": urgent.CAVEAT,
     }
 

@@ -15,6 +15,7 @@ from themeatlas.base.windowing import Windowing
 from themeatlas.figures import alerts as wording
 from themeatlas.figures import cards, phrases
 from themeatlas.figures.privacy import Privacy
+from themeatlas.figures.urgent import Queue
 from themeatlas.pipeline.alerts import SCANNED
 from themeatlas.pipeline.atlas import Atlas
 from themeatlas.pipeline.claims import find_claims
@@ -123,17 +124,11 @@ class Situation:
         return self.events or self.atlas.notable
 
     @cached_property
-    def unmasked_urgent(self) -> pd.DataFrame:
-        """With those that the filter hides, and whether each is `handled`."""
+    def urgent(self) -> Queue:
+        """Unmasked."""
         self.progress("Looking for urgent reports", 0.1)
         found = urgent_reports(self.unmasked.corpus, self.records("urgent"))
-        handled = found["key"].isin(list(self.records("handled")))
-        return in_atlas(found, self.unmasked).assign(handled=handled)
-
-    @property
-    def urgent(self) -> pd.DataFrame:
-        """The unmasked reports that pass the filter."""
-        return self.unmasked_urgent[self.unmasked_urgent["passes"]]
+        return Queue.of(in_atlas(found, self.unmasked), self.records("handled").keys())
 
     @cached_property
     def sought_claims(self) -> Claims | str:

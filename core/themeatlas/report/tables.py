@@ -72,7 +72,7 @@ def life_cycles(situation: Situation) -> pd.DataFrame:
 
 def urgent_reports(situation: Situation) -> pd.DataFrame:
     handled = situation.records("handled")
-    return urgent.download(situation.urgent, handled, situation.unmasked, situation.privacy)
+    return urgent.download(situation.urgent.passing, handled, situation.unmasked, situation.privacy)
 
 
 def claims(situation: Situation) -> pd.DataFrame:
